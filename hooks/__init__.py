@@ -1,0 +1,1 @@
+"""Data: each client's hook events and payload fields, and the texts that hooks inject."""

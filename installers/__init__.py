@@ -1,0 +1,1 @@
+"""Data: where each client keeps its configuration, the skill, and the slash commands."""

@@ -1,0 +1,1 @@
+"""The IDEs: install, uninstall, doctor, and the hook runner."""

@@ -1,0 +1,1 @@
+"""One memory and its file: fields, tolerant reading, in-place edits, secret redaction."""

@@ -1,0 +1,1 @@
+"""Conversations: transcript readers, the session log, the summariser."""
