@@ -6,8 +6,8 @@ from typing import Literal
 
 from recall_vault.notes.redaction import redact
 from recall_vault.sessions import log
-from recall_vault.sessions.marks import Marks
-from recall_vault.sessions.settings import Settings, is_paused
+from recall_vault.sessions.marks import Marks, held
+from recall_vault.sessions.settings import Settings, is_paused, load
 from recall_vault.sessions.turns import Turn, fingerprint, is_our_command, relative_to
 from recall_vault.sessions.work import effort, tally
 from recall_vault.store.layout import Layout
@@ -18,8 +18,12 @@ _BALANCES_KEPT = 200
 _REDACTED_CHARS = 40_000  # twice what the log keeps of a message, so that no cut splits a secret
 
 
-def is_recording(marks: Marks, settings: Settings) -> bool:
-    return settings.capture_history and not is_paused(marks.root, marks.folder)
+def catch_up(layout: Layout, key: str) -> tuple[Marks, Settings]:
+    """Brings a conversation's log up to date between its events."""
+    with held(layout, key) as marks:
+        settings = load(layout, marks.root)
+        capture(layout, marks, settings, "mid-turn")
+    return marks, settings
 
 
 def capture(
@@ -28,7 +32,7 @@ def capture(
     """Logs what the transcript has gained, then `heard`, the turns that a hook's payload carried."""
     added = _added_to_transcript(marks)
     marks.work = tally(marks.work, added)
-    recording = is_recording(marks, settings)
+    recording = settings.capture_history and not is_paused(marks.root, marks.folder)
     if not recording or marks.muted == "this-turn":
         added = []
         # A prompt reaches the transcript after its hook, so a turn begun in a pause is dropped to its end.

@@ -18,7 +18,8 @@ _WITH_TASKS = {
 }
 _TASK = r"(?<![a-z])(?:tests?|build|check|typecheck|lint|compile|clippy|vet|verify)(?![a-z])"
 _FAILURE = (
-    r"(?m)\b[1-9]\d{0,5} (?:failed|failing|errors?)\b|^(?:FAIL(?:ED)?\b|error(?:\[\w{1,9}\])?:|npm (?:ERR!|error))"
+    r"(?m)\b[1-9]\d{0,5} (?:failed|failing|errors?)\b"
+    r"|^(?:FAIL(?:ED)?\b|error(?:\[\w{1,9}\])?:|npm (?:ERR!|error))"
     r"|BUILD FAIL|\berror TS\d|: error:|\*\*\* .{0,80}Error \d|^Traceback \(most recent"
 )
 _ERROR = (

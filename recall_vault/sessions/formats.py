@@ -107,7 +107,8 @@ def codebuddy(record: Record, reading: Reading) -> None:
         case "function_call", _:
             reading.call(record.get("callId"), record.get("name"), record.get("arguments"))
         case "function_call_result", _:
-            reading.result(record.get("callId"), outcome_of(record.get("output")))
+            response = as_record(provider.get("toolResult")).get("rawResponse") or record.get("output")
+            reading.result(record.get("callId"), outcome_of(response))
 
 
 def gemini(record: Record, reading: Reading) -> None:

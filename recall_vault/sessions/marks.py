@@ -60,6 +60,10 @@ class Marks:
         path = self.log_path(layout)
         return path.stat().st_size if path.is_file() else 0
 
+    def has_unread_transcript(self) -> bool:
+        read = self.bookmark["offset"] if self.bookmark else 0
+        return os.path.isfile(self.transcript) and os.path.getsize(self.transcript) != read
+
     def summary_is_due(self, layout: Layout) -> bool:
         return (
             bool(self.project)
@@ -91,13 +95,13 @@ def held(layout: Layout, key: str) -> Iterator[Marks]:
             database.commit()
 
 
-def latest(layout: Layout, project: str | None, limit: int) -> list[Marks]:
+def latest(layout: Layout, project: str | None, limit: int, *, but: str = "") -> list[Marks]:
     """The project's logged conversations, most recently written first."""
     logs = sorted((layout.history / (project or NO_PROJECT)).glob("*.md"), key=os.path.getmtime, reverse=True)
     found = []
     for log in logs[:limit]:
         key = log.stem.rpartition("-")[2]
-        if (path := _folder(layout) / f"{key}.db").is_file():
+        if key != but and (path := _folder(layout) / f"{key}.db").is_file():
             with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path, timeout=0.2)) as database:
                 found.append(_read(database, key)[0])
     return found

@@ -13,7 +13,7 @@ PAUSE_FILE = ".recall/.capture-paused"
 _LARGEST_FILE = 64_000
 _RANGES = {"summary_sentences": (1, 100), "max_input_chars": (1, 5_000_000), "stop_reminder_files": (1, 1000)}
 # A cloned repository is untrusted: once the user has the careful value, its file cannot change that.
-_CAREFUL = {
+_CAREFUL: dict[str, Any] = {
     "redact": True,
     "capture_history": False,
     "auto_save_context": "off",
@@ -35,12 +35,19 @@ class Settings(NamedTuple):
     problems: tuple[str, ...] = ()  # values that were ignored, each with its fix
 
 
-def load(layout: Layout, root: Path | None) -> Settings:
-    """Raises if a file cannot be read: it might have said not to record."""
+def load(layout: Layout, root: str) -> Settings:
+    """`root` is the project's folder, or empty."""
+    try:
+        return _load(layout, root)
+    except VaultError as error:  # the unreadable file might have said not to record
+        return Settings()._replace(**_CAREFUL, problems=(f"{error} Nothing is logged until then.",))
+
+
+def _load(layout: Layout, root: str) -> Settings:
     settings = _applied(Settings(), layout.config(), layout.root / "config.toml")
-    if root is None:
+    if not root:
         return settings
-    path = root / REPOSITORY_FILE
+    path = Path(root, REPOSITORY_FILE)
     values = _read_json(path)
     allowed = {key: value for key, value in values.items() if not _is_held(settings, key)}
     if settings.redact and values.get("redact") is False:
@@ -89,7 +96,7 @@ def _read_json(path: Path) -> dict[str, Any]:
     try:
         values = json.loads(path.read_bytes().strip() or b"{}")
     except (ValueError, RecursionError) as error:
-        raise VaultError(f"{path} is not valid JSON: {error}. Nothing is logged until it is fixed.") from None
+        raise VaultError(f"{path} is not valid JSON: {error}. Fix that line.") from None
     if not isinstance(values, dict):
-        raise VaultError(f"{path} must hold one JSON object. Nothing is logged until it does.")
+        raise VaultError(f"{path} is not a JSON object. Put the settings inside {{ }}.")
     return values

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from recall_vault.sessions.sentences import sentences_of, size
 from recall_vault.sessions.textrank import central
+from recall_vault.sessions.threads import open_threads
 from recall_vault.sessions.turns import Turn, code_span, is_our_command, one_line
 from recall_vault.sessions.work import no_work, tally
 
@@ -13,21 +14,16 @@ GOAL, SUMMARY, NEXT_STEPS = "Goal", "Summary", "Next steps and open threads"
 FILES, COMMANDS, STOPPED = "Files", "Commands", "Where it stopped"
 
 _FILES_LISTED, _COMMANDS_LISTED, _STEPS_LISTED = 20, 10, 6
-_RECENT_EXCHANGES = 3  # an older "next step" has usually been taken
 _SHORTEST = 18
 _NARRATION = re.compile(
-    r"(?i)(?:(?:ok|okay|now|first|next|great|good|perfect)\W{1,3})?(?:let me|let's|i'll|i will|i'm going to)\b"
+    r"(?i)(?:(?:ok|okay|now|first|next|great|good|perfect)\W{1,3})?"
+    r"(?:let me|let's|i'll|i will|i'm going to)\b"
     r"|(?:好的|现在|首先)?，?(?:让我|我来|我先)"
 )
 _CONCLUSION = re.compile(
-    r"(?i)\b(?:because|decided|chose|instead|root cause|caused by|fixed|the (?:fix|cause|bug|problem)|must|never)\b"
+    r"(?i)\b(?:because|decided|chose|instead|root cause|caused by|fixed"
+    r"|the (?:fix|cause|bug|problem)|must|never)\b"
     r"|因为|决定|原因|改为|改用|修复|必须"
-)
-_OPEN = re.compile(
-    r"(?i)\b(?:next steps?|todo|to-do|follow[- ]ups?|open (?:questions?|threads?|issues?)|left to do|not yet"
-    r"|still (?:needs?|ha(?:ve|s) to|to do|fail\w*|open|missing|broken)|remains? (?:to|open)|(?:have|has)n't \w+ yet"
-    r"|blocked (?:on|by)|tomorrow)\b|^\W*(?:next|remaining|later)\b"
-    r"|下一步|接下来|待办|还需|尚未|还没|后续|遗留"
 )
 _LOOKING = re.compile(r"(?:ls|cat|pwd|head|tail|grep|rg|find|wc|which|sed -n|git (?:status|diff|log|show))\b")
 
@@ -40,9 +36,10 @@ class Summary(NamedTuple):
 def summarise(turns: Sequence[Turn], *, sentences: int = 8, max_input_chars: int = 200_000) -> Summary:
     """Markdown sections for a conversation. With `sentences=0` nothing is ranked, and nothing heavy loads."""
     work = _without_housekeeping(turns)
-    said = _latest([turn for turn in work if turn.kind in ("prompt", "reply")], max_input_chars)
+    recent = _latest(work, max_input_chars)
+    said = [turn for turn in recent if turn.kind in ("prompt", "reply")]
     goal = _goal(work)
-    steps = _next_steps(said)
+    steps = open_threads(recent)[-_STEPS_LISTED:]
     failing = [f"{code_span(check)} was still failing." for check in tally(no_work(), turns)["failing"]]
     files = list(dict.fromkeys(turn.text for turn in turns if turn.kind == "edited"))
     sections = {
@@ -61,8 +58,12 @@ def handoff(summary: str) -> list[str]:
     """A summary's sections as one line each, in the order that the next conversation needs them."""
     parts = (part.partition("\n") for part in re.split(r"(?m)^## ", summary)[1:])
     sections = {heading.strip(): body.strip() for heading, _, body in parts}
-    wanted = [name for name in (GOAL, STOPPED, NEXT_STEPS, FILES, SUMMARY) if sections.get(name)]
-    lines = [f"{name}: {' '.join(re.sub('(?m)^- ', '', sections[name]).split())}" for name in wanted]
+    lines: list[str] = []
+    for name in (GOAL, STOPPED, NEXT_STEPS, FILES, SUMMARY):
+        earlier = " ".join(lines)
+        items = (line.strip().removeprefix("- ") for line in sections.get(name, "").splitlines()[:100])
+        if new := [item for item in items if item not in earlier]:
+            lines.append(f"{name}: {' '.join(new)}")
     return lines or [" ".join(summary.split())]  # the user rewrote it
 
 
@@ -78,9 +79,9 @@ def _without_housekeeping(turns: Sequence[Turn]) -> list[Turn]:
     return kept
 
 
-def _latest(said: list[Turn], room: int) -> list[Turn]:
+def _latest(turns: list[Turn], room: int) -> list[Turn]:
     kept = []
-    for turn in reversed(said):
+    for turn in reversed(turns):
         if room <= 0:
             break
         kept.append(turn._replace(text=turn.text[-room:]))
@@ -105,21 +106,6 @@ def _key_sentences(said: list[Turn], count: int, goal: str, steps: list[str]) ->
                 weights[text] = (3 if reports else 1) * (3 if _CONCLUSION.search(text) else 1)
     candidates = list(weights)
     return [candidates[at] for at in central(candidates, list(weights.values()), count)]
-
-
-def _next_steps(said: list[Turn]) -> list[str]:
-    prompts = [at for at, turn in enumerate(said) if turn.kind == "prompt"]
-    start = prompts[-_RECENT_EXCHANGES] if len(prompts) >= _RECENT_EXCHANGES else 0
-    steps = []
-    for at, turn in enumerate(said[start:], start + 1):
-        last = at == len(said)
-        if turn.kind == "reply" and not last and said[at].kind == "reply":
-            continue  # "next" in the middle of an exchange is done by its end
-        for text, heading in sentences_of(turn.text):
-            unanswered = last and turn.kind == "reply" and text[-1] in "?？"
-            if unanswered or _OPEN.search(text) or _OPEN.search(heading):
-                steps.append(text)
-    return list(dict.fromkeys(steps))[-_STEPS_LISTED:]
 
 
 def _commands(turns: Iterable[Turn]) -> list[str]:

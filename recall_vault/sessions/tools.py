@@ -36,7 +36,10 @@ def turns_of_call(tool: str, arguments: object, folder: str = "") -> list[Turn]:
     """What the call does if it succeeds. Reading and searching leave no turn."""
     given = as_record(arguments) or {"input": arguments}
     name = tool.lower().replace("_", "")
-    if name in _SHELLS and (command := _command(given)):
+    command = _command(given) if name in _SHELLS else ""
+    if command.startswith("apply_patch"):
+        return turns_of_call("apply_patch", command, folder)
+    if command:
         stores = "recall-vault remember " in command
         return [Turn("ran", command), *([Turn("remembered", "")] if stores else [])]
     if name in _EDITORS:
