@@ -35,7 +35,9 @@ def edit(text: str, fields: Mapping[str, Any], body: str | None = None) -> str:
     lines += [f"{key}: {_yaml(key, value)}{line_end}" for key, value in waiting.items() if _is_set(value)]
     edited = "".join(lines)
     if len(header.load(edited)[1]) > len(header.load(parts.header)[1]):
-        raise VaultError("This frontmatter cannot be edited line by line. Write it as one `key: value` a line.")
+        raise VaultError(
+            "This frontmatter cannot be edited line by line. Write it as one `key: value` a line."
+        )
     opening, closing = parts.opening, parts.closing
     if edited and not closing:
         opening, closing = f"{opening}---{line_end}", f"---{line_end}"

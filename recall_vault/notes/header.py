@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 class _TextLoader(yaml.CSafeLoader):
     """Leaves every scalar but null as text, so that `title: 1.10` and `tags: [no]` stay as typed."""
 
-    yaml_implicit_resolvers: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
         first: [("tag:yaml.org,2002:null", re.compile(r"(?:~|null|Null|NULL|)\Z"))]
         for first in ("~", "n", "N", "")
     }
@@ -52,7 +52,9 @@ def split(text: str) -> Parts:
     if opening and (closing := _CLOSING.search(text, opening.end())):
         header = text[opening.end() : closing.start()]
         # Prose between two horizontal rules is no frontmatter.
-        first = next((line.strip() for line in _LINE.findall(header[:2000]) if line.strip()[:1] not in "#<"), "")
+        first = next(
+            (line.strip() for line in _LINE.findall(header[:2000]) if line.strip()[:1] not in "#<"), ""
+        )
         if not first or _KEY.match(first.lstrip("{")) or re.search(r"(?m)^\w+: ", header):
             return Parts(opening[0], header, closing[0], text[closing.end() :])
     body = text.lstrip("\ufeff")

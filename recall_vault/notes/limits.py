@@ -10,8 +10,8 @@ QUERY_CHARS = 10_000
 RESULTS = 100
 
 
-def check_note_size(size: int) -> None:
-    if size > NOTE_BYTES:
+def check_note_size(size: int, *, with_frontmatter: bool = False) -> None:
+    if size > NOTE_BYTES + with_frontmatter * FRONTMATTER_BYTES:
         raise VaultError(f"The note is {size:,} bytes; the limit is 2 MB. Split it into smaller notes.")
 
 

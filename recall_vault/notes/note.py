@@ -38,6 +38,7 @@ class Note(NamedTuple):
     files: tuple[tuple[str, str], ...]  # (path, content hash or "")
     source: str | None
     origin: str | None  # what an imported or generated note was made from
+    origin_hash: str | None  # its `fingerprint` when it was made; another one means a person edited it
     reviewed: bool
     conflict: str | None  # why a person should look at it
     keywords: str  # the file's name and unknown frontmatter values: searchable, never shown
@@ -47,6 +48,18 @@ class Note(NamedTuple):
     @property
     def name(self) -> str:
         return file_stem(self.path)
+
+    @property
+    def all_links(self) -> tuple[tuple[str, str], ...]:
+        return (*self.links, *(("related", name) for name in self.wikilinks))
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(f"{self.title}\n{sorted(self.tags)}\n{self.body}", 12)
+
+    @property
+    def last_checked(self) -> float:
+        return max(self.created, self.updated or 0, self.confirmed or 0)
 
     @property
     def headline(self) -> str:

@@ -16,14 +16,15 @@ _PRIORITIES = {"1": 1, "low": 1, "2": 2, "normal": 2, "medium": 2, "3": 3, "high
 _NO = frozenset({"", "false", "no", "n", "off", "0", "none", "null"})
 _CODE = re.compile(r"(?ms)^[ \t]{0,8}(```|~~~).*?(?:^[ \t]{0,8}\1|\Z)|`[^`\n]{1,500}`")
 _WIKILINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
-_HASHTAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{3}(?:[0-9a-fA-F]{3})?\b|include\b|define\b)([^\W\d][\w/-]{0,60})")
+_HASHTAG = re.compile(
+    r"(?<!\S)#(?![0-9a-fA-F]{3}(?:[0-9a-fA-F]{3})?\b|include\b|define\b)([^\W\d][\w/-]{0,60})"
+)
 _CONFLICT_MARKER = re.compile(r"(?m)^<{7} ")
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?([01]\d)[-_.]?([0-3]\d)(?!\d)")
 
 
 def decode(data: bytes) -> str:
     """The text of a note's file, with its BOM and line ends."""
-    limits.check_note_size(len(data) - limits.FRONTMATTER_BYTES if data.startswith(b"---") else len(data))
     try:
         return data.decode("utf-8")
     except UnicodeDecodeError as error:
@@ -33,6 +34,7 @@ def decode(data: bytes) -> str:
 
 def read_note(text: str, *, project: str, path: str, modified: float) -> Note:
     parts = header.split(text)
+    limits.check_note_size(len(parts.body.rstrip().encode()))
     fields = _Fields(parts)
     body = masked(parts.body.replace("\r\n", "\n").replace("\r", "\n").lstrip("\n").rstrip())
     prose = _CODE.sub(" ", body) if "`" in body or "~~~" in body else body
@@ -69,6 +71,7 @@ def read_note(text: str, *, project: str, path: str, modified: float) -> Note:
         files=fields.take("files", _files) or (),
         source=fields.take("source", _text),
         origin=fields.take("origin", _text),
+        origin_hash=fields.take("origin_hash", _text),
         reviewed=(fields.take("reviewed", _text) or "").lower() not in _NO,
         conflict=fields.take("conflict", _text),
         keywords=" ".join(filter(None, ["" if name.startswith("mem_") else name, fields.rest()])),

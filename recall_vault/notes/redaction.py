@@ -38,7 +38,19 @@ _ASSIGNMENT = (
     r"(?P<sign>[ \t]{0,8}(?::=|=>|[:=：])(?!=)(?:\*\*)?[ \t]{0,8}| is | é |是|为| (?<=--password )| (?<=--token ))"
     r"(?=(?P<quote>\\?[\"'`])(?P<quoted>[^\n]{1,300}?)(?P=quote)|(?P<bare>[!-~]{1,300}))"
 )
-_SECRET_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "senha", "密码", "密钥", "令牌")
+_SECRET_WORDS = (
+    "pass",
+    "pwd",
+    "secret",
+    "token",
+    "key",
+    "credential",
+    "auth",
+    "senha",
+    "密码",
+    "密钥",
+    "令牌",
+)
 _PASSWORD_NAME = r"passw(?:or)?d(?:_|$)|passphrase|(?:^|_)(?:senha|pass$)|._pwd$|密码"
 _KEY_NAME = (
     r"(?:secret|token|credentials?|apikey)(?:_|$)|(?:^|_)auth$|密钥|令牌"

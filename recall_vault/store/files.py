@@ -3,13 +3,16 @@
 import os
 import stat
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
-def write_atomic(path: Path, data: bytes, *, durable: bool = True) -> None:
+def write_atomic(
+    path: Path, data: bytes, *, durable: bool = True, before_replacing: Callable[[], None] | None = None
+) -> None:
     """Keeps an existing file's mode. `durable=False` skips fsync, for what can be made again."""
     make_folder(path.parent, durable=durable)
     temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")
@@ -21,6 +24,8 @@ def write_atomic(path: Path, data: bytes, *, durable: bool = True) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
+        if before_replacing:
+            before_replacing()
         _replace(temporary, path)
     except BaseException:
         with suppress(OSError):

@@ -17,6 +17,7 @@ Entry = dict[str, Any]
 CONVERSATION = "conversation"  # a hook saw this conversation active in this project
 INJECT = "inject"  # a hook put these notes before the model
 DISTILL = "distill"
+RENAME = "rename"  # earlier entries of `args["was"]` belong to this project
 
 _ARGUMENT_CHARS = 100
 _CONVERSATION_LASTS = 6 * 3600
@@ -36,14 +37,24 @@ def append(
 ) -> None:
     """`ids` are the notes that the call touched or returned; `used`, those for which it counts as a use."""
     ts = times.iso(times.now())
-    shortened = {name: _shortened(value) for name, value in (args or {}).items() if value is not None}
+    shortened = {
+        name: _shortened(value)
+        for name, value in (args or {}).items()
+        if value is not None and value is not False
+    }
     entry: Entry = {"ts": ts, "tool": tool, "args": shortened, "status": status, "ms": round(ms, 1)}
-    entry |= {"session": session, "project": project, "ids": list(ids)} | ({"used": list(used)} if used else {})
+    entry |= {"session": session, "project": project, "ids": list(ids)} | (
+        {"used": list(used)} if used else {}
+    )
     path = layout.journal / f"{ts[:10]}.jsonl"
     if not path.is_file() or path.is_symlink() or layout.journal.is_symlink():
         layout.create()
         files.make_folder(layout.inside(path).parent, durable=False)
     files.append(path, _line(entry) + b"\n")
+
+
+def record_rename(layout: Layout, old: str, new: str) -> None:
+    append(layout, RENAME, session="", project=new, args={"was": old})
 
 
 def days(layout: Layout) -> list[str]:
@@ -65,19 +76,21 @@ def read_from(layout: Layout, day: str, offset: int = 0) -> tuple[list[Entry], i
 
 def newest_first(layout: Layout, since: float | None = None, until: float | None = None) -> Iterator[Entry]:
     """Calls and injections. `conversation` is the IDE's conversation where hooks named one, else the session."""
+    renamed: dict[str | None, str] = {}
     for day in reversed(days(layout)):
         if since is not None and day[:10] < times.iso(since)[:10]:
             return
-        if until is not None and day[:10] > times.iso(until)[:10]:
-            continue
         for entry in reversed(list(_with_conversations(read_from(layout, day)[0]))):
-            if (since is None or entry["at"] >= since) and (until is None or entry["at"] <= until):
+            entry["project"] = renamed.get(entry["project"], entry["project"])
+            if entry["tool"] == RENAME:
+                renamed[entry["args"].get("was")] = entry["project"]
+            elif (since is None or entry["at"] >= since) and (until is None or entry["at"] <= until):
                 yield entry
 
 
-def scrub(layout: Layout, note_id: str, text: str) -> None:
+def scrub(layout: Layout, note_id: str, texts: Collection[str]) -> None:
     """Blank what any entry says of a note. Lines keep their length, so others can append meanwhile."""
-    traces = [_line(note_id), _line(_shortened(text))]
+    traces = [_line(note_id), *(_line(_shortened(text)) for text in texts)]
     for day in days(layout):
         with open(layout.inside(layout.journal / day), "r+b") as file:
             offset = 0
@@ -101,7 +114,9 @@ def _with_conversations(entries: list[Entry]) -> Iterator[Entry]:
         # A write to `shared` belongs to whichever conversation spoke last.
         latest = max(active.values(), key=lambda mark: mark["at"], default=None)
         mark = latest if entry["project"] == "shared" else active.get(entry["project"])
-        is_tied = mark and entry["session"].startswith("mcp-") and entry["at"] - mark["at"] < _CONVERSATION_LASTS
+        is_tied = (
+            mark and entry["session"].startswith("mcp-") and entry["at"] - mark["at"] < _CONVERSATION_LASTS
+        )
         yield entry | {"conversation": mark["session"] if mark and is_tied else entry["session"]}
 
 
@@ -121,7 +136,9 @@ def _line(value: object) -> bytes:
 def _parse(line: bytes) -> Entry | None:
     """None for a line that a crash or a full disk cut short. `at` is `ts` in seconds."""
     try:
-        entry: Entry = {"args": {}, "status": "ok", "session": "", "project": None, "ids": []} | json.loads(line)
+        entry: Entry = {"args": {}, "status": "ok", "session": "", "project": None, "ids": []} | json.loads(
+            line
+        )
         return entry | {"tool": entry["tool"], "at": datetime.fromisoformat(entry["ts"]).timestamp()}
     except (ValueError, TypeError, KeyError):
         return None

@@ -1,0 +1,76 @@
+"""Finding a project's note files, and telling cheaply whether one has changed."""
+
+import os
+import stat
+from pathlib import Path
+
+from recall_vault.errors import VaultError
+from recall_vault.notes import limits
+from recall_vault.notes.note import Note
+from recall_vault.notes.reading import decode, read_note
+
+# The change time and inode catch an edit that keeps the size and restores the modification time.
+Stamp = tuple[int, int, int, int]
+
+_LITTER = (".", "#", "~")
+
+
+def is_note(path: str) -> bool:
+    """`path` is relative to the project's folder. Hidden folders and editors' scratch files hold no notes."""
+    return _is_note_name(path.rpartition("/")[2]) and not path.startswith(".") and "/." not in path
+
+
+def scan(folder: Path) -> dict[str, Stamp]:
+    stamps: dict[str, Stamp] = {}
+    waiting = [] if folder.is_symlink() else [""]
+    while waiting:
+        prefix = waiting.pop()
+        try:
+            with os.scandir(os.path.join(folder, prefix)) as listing:
+                entries = list(listing)
+        except OSError:
+            continue
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                if not entry.name.startswith("."):
+                    waiting.append(f"{prefix}{entry.name}/")
+            elif _is_note_name(entry.name):
+                try:
+                    stamps[prefix + entry.name] = _stamp(entry.stat(follow_symlinks=False))
+                except OSError:  # deleted since it was listed
+                    continue
+    return stamps
+
+
+def stamp_of(folder: Path, path: str) -> Stamp | None:
+    try:
+        status = os.lstat(os.path.join(folder, path))
+    except OSError:
+        return None
+    return None if stat.S_ISDIR(status.st_mode) else _stamp(status)
+
+
+def read_text(file: str | Path) -> tuple[str, float]:
+    """A note's text, and when it was last modified."""
+    status = os.lstat(file)
+    if not stat.S_ISREG(status.st_mode):  # a link in a synced vault could point at any private file
+        raise VaultError(
+            "It is a symbolic link or a special file, which is not followed. Copy the note here."
+        )
+    limits.check_note_size(status.st_size, with_frontmatter=True)
+    with open(file, "rb", buffering=0) as opened:
+        return decode(opened.readall()), status.st_mtime
+
+
+def load_note(folder: Path, project: str, path: str) -> Note:
+    text, modified = read_text(os.path.join(folder, path))
+    return read_note(text, project=project, path=path, modified=modified)
+
+
+def _is_note_name(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown")) and not name.startswith(_LITTER)
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    # A directory listing on Windows has no inode numbers.
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, 0 if os.name == "nt" else status.st_ino

@@ -1,0 +1,71 @@
+"""Earlier versions and deleted notes, kept on this machine under `.local/versions/`."""
+
+import json
+import shutil
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from recall_vault.notes.note import Note, digest
+from recall_vault.store import files
+from recall_vault.store.layout import Layout
+
+
+class Version(NamedTuple):
+    id: str
+    project: str
+    path: str
+    saved: float
+    reason: str  # what was about to happen to the note
+    text: str
+
+
+def keep(layout: Layout, note: Note, text: str, reason: str) -> Path:
+    version = Version(note.id, note.project, note.path, time.time(), reason, text)
+    return _write(layout, version, f"{time.time_ns():020d}.json")
+
+
+def of(layout: Layout, project: str, note_id: str) -> list[Version]:
+    """Oldest first."""
+    return [_read(file) for file in _files_in(_folder(layout, project, note_id))]
+
+
+def count(layout: Layout, project: str, note_id: str) -> int:
+    return len(_files_in(_folder(layout, project, note_id)))
+
+
+def latest_of_each(layout: Layout) -> list[Version]:
+    kept = (_files_in(folder) for folder in (layout.local / "versions").glob("*/*"))
+    return [_read(versions[-1]) for versions in kept if versions]
+
+
+def remove(layout: Layout, project: str, note_id: str) -> None:
+    if (folder := layout.inside(_folder(layout, project, note_id))).exists():
+        shutil.rmtree(folder)
+
+
+def follow_rename(layout: Layout, old: str, new: str) -> None:
+    folder = layout.inside(layout.local / "versions" / digest(old))
+    for file in list(folder.glob("*/*.json")):
+        _write(layout, _read(file)._replace(project=new), file.name)
+    if folder.exists():
+        shutil.rmtree(folder)
+
+
+def _folder(layout: Layout, project: str, note_id: str) -> Path:
+    # Hashed, because a hand-typed id can hold anything.
+    return layout.local / "versions" / digest(project) / digest(note_id)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.json"))
+
+
+def _write(layout: Layout, version: Version, name: str) -> Path:
+    file = layout.inside(_folder(layout, version.project, version.id) / name)
+    files.write_atomic(file, json.dumps(version._asdict(), ensure_ascii=False).encode("utf-8", "replace"))
+    return file
+
+
+def _read(file: Path) -> Version:
+    return Version(**json.loads(file.read_bytes()))

@@ -1,0 +1,125 @@
+"""Every change to a note's file: locked, atomic, fsynced, and with the earlier version kept."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from recall_vault.errors import VaultError
+from recall_vault.notes import editing
+from recall_vault.notes.note import Note, digest
+from recall_vault.notes.reading import read_note
+from recall_vault.store import changes, files, scanning, versions
+from recall_vault.store.layout import Layout
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_LOCK_SECONDS = 120
+
+
+class Writer:
+    """Every method but `locked` expects the lock to be held."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._lock: BaseFileLock | None = None
+        self.written: list[tuple[str, str]] = []  # (project, path) that this process has yet to re-read
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One writer in the whole vault. The OS frees the lock of a process that dies. Re-entrant."""
+        import filelock
+
+        self._layout.create()
+        files.make_folder(self._layout.inside(self._layout.local))
+        self._lock = self._lock or filelock.FileLock(self._layout.local / "write.lock")
+        try:
+            self._lock.acquire(timeout=_LOCK_SECONDS, poll_interval=0.002)
+        except filelock.Timeout:
+            raise VaultError("Another process has held the vault's lock for two minutes. Stop it.") from None
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    def file_of(self, project: str, path: str) -> Path:
+        return self._layout.inside(self._layout.folder_of(project) / path)
+
+    def create(self, project: str, path: str, text: str, *, durable: bool = True) -> None:
+        file = self.file_of(project, path)
+        if file.exists():
+            raise VaultError(f"{file} already exists, and a new note never replaces a file. Move it away.")
+        files.write_atomic(file, text.encode(), durable=durable)
+        self.announce(project, path)
+
+    def edit(
+        self, note: Note, fields: Mapping[str, Any], body: str | None = None, *, reason: str = ""
+    ) -> None:
+        """Edits the text that is on disk now. With a `reason`, that text is kept as an earlier version."""
+        text, _ = scanning.read_text(self.file_of(note.project, note.path))
+        # Writing moves the modification time, which was this note's only date.
+        pinned = {} if note.dated or _has_unreadable_date(note) else {"created": note.created}
+        self.replace(note, editing.edit(text, {**pinned, **fields}, body), was=text, reason=reason)
+
+    def replace(self, note: Note, text: str, *, was: str, reason: str = "") -> None:
+        """`was` is the text that the new one was made from."""
+        if text == was:
+            return
+        file = self.file_of(note.project, note.path)
+        read_note(
+            text, project=note.project, path=note.path, modified=0
+        )  # refuses what could not be read back
+        kept = versions.keep(self._layout, note, was, reason) if reason else None
+
+        def check_unchanged() -> None:
+            # Editors take no lock, so look again at the last moment.
+            if scanning.read_text(file)[0] != was:
+                raise VaultError(f"{file} was edited meanwhile, and that edit stays. Try again.")
+
+        try:
+            files.write_atomic(file, text.encode(), before_replacing=check_unchanged)
+        except (OSError, VaultError):
+            if kept:
+                kept.unlink()
+            raise
+        self.announce(note.project, note.path)
+
+    def move(self, note: Note, path: str, project: str | None = None) -> None:
+        target = self.file_of(project or note.project, path)
+        if target.exists():
+            raise VaultError(f"{target} already exists. Rename one of the two files.")
+        files.move(self.file_of(note.project, note.path), target)
+        self.announce(note.project, note.path)
+        self.announce(project or note.project, path)
+
+    def remove(self, note: Note, *, keep_version: bool = True) -> None:
+        file = self.file_of(note.project, note.path)
+        if keep_version:
+            versions.keep(self._layout, note, scanning.read_text(file)[0], "deleted")
+        if note.origin:
+            files.write_atomic(self._tombstone(note.project, note.origin), b"")
+        file.unlink()
+        files.sync_folder(file.parent)
+        self.announce(note.project, note.path)
+
+    def was_deleted(self, project: str, origin: str) -> bool:
+        """Whether the user deleted the note made from `origin`, here or on a synced machine."""
+        return self._tombstone(project, origin).exists()
+
+    def undelete(self, project: str, origin: str) -> None:
+        self._tombstone(project, origin).unlink(missing_ok=True)
+
+    def announce(self, project: str, path: str = changes.EVERYTHING) -> None:
+        """Tell this process and the others that a file, or anything in a project, has changed."""
+        self.written.append((project, path))
+        with suppress(OSError):  # the write itself is done; the others' watchers will see it
+            changes.announce(self._layout, project, path)
+
+    def _tombstone(self, project: str, origin: str) -> Path:
+        return self.file_of(project, f".deleted/{digest(origin)}")
+
+
+def _has_unreadable_date(note: Note) -> bool:
+    """Such a line is the user's to correct, so it is not written over."""
+    return any(message.startswith("created:") for _, message in note.problems)
