@@ -6,6 +6,8 @@ from functools import cache
 
 import Stemmer
 
+UNSPACED = "unspaced"  # Chinese, Japanese, Korean and Thai, which are matched by character
+
 # Folded, as `terms.fold` leaves them. The first language is assumed when nothing points to another.
 _FUNCTION_WORDS = {
     "english": """a about after all also am an and any are as at be because been before being both but by can
@@ -30,23 +32,47 @@ _FUNCTION_WORDS = {
         он она они от по почему при с так то у что это я""",
 }
 FUNCTION_WORDS = {language: frozenset(words.split()) for language, words in _FUNCTION_WORDS.items()}
-CHINESE_PARTICLES = frozenset("的了是在我你他她它们吗呢吧啊呀哦嗯和与也都就很这那有个什么怎哪着得地把被给")
+PARTICLES = frozenset("的了是在我你他她它们吗呢吧啊呀哦嗯和与也都就很这那有个什么怎哪着得地把被给")
+LANGUAGES = (*FUNCTION_WORDS, UNSPACED)
 
 # The Portuguese stemmer knows these endings only with their accents, which folding has removed.
-_ACCENTED = {"cao": "ção", "coes": "ções", "encia": "ência", "encias": "ências", "avel": "ável", "ivel": "ível"}
+_ACCENTED = {
+    "cao": "ção",
+    "coes": "ções",
+    "encia": "ência",
+    "encias": "ências",
+    "avel": "ável",
+    "ivel": "ível",
+}
 _ACCENTED_ENDING = re.compile(f"(?:{'|'.join(_ACCENTED)})$")
 
 
+@cache
+def unspaced_runs() -> re.Pattern[str]:
+    # Slow to compile, and English text never needs it.
+    return re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]+")
+
+
+def unspaced_share(text: str) -> float:
+    return 0 if text.isascii() else sum(map(len, unspaced_runs().findall(text))) / len(text)
+
+
 def detect(words: Sequence[str]) -> str:
+    if unspaced_share("".join(words)) > 0.3:
+        return UNSPACED
     distinct = set(words)
     votes = {language: len(common & distinct) for language, common in FUNCTION_WORDS.items()}
     votes["english"] += 1  # one stray `os`, `com` or `die` in a line of code decides nothing
     return max(votes, key=votes.__getitem__)
 
 
+def is_function_word(word: str, language: str) -> bool:
+    return word in FUNCTION_WORDS.get(language, ()) or PARTICLES.issuperset(word)
+
+
 @cache
 def stemmer(language: str) -> Callable[[str], str]:
-    stem: Callable[[str], str] = Stemmer.Stemmer(language).stemWord
+    stem: Callable[[str], str] = Stemmer.Stemmer("english" if language == UNSPACED else language, 0).stemWord
     if language != "portuguese":
         return stem
     return lambda word: stem(_ACCENTED_ENDING.sub(lambda ending: _ACCENTED[ending[0]], word))

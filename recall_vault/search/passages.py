@@ -1,6 +1,6 @@
 """Long notes are searched as passages, cut where the text itself breaks."""
 
-from recall_vault.search.terms import UNSPACED
+from recall_vault.search.languages import unspaced_share
 
 PASSAGE_CHARS = 700
 _BREAKS = ("\n#", "\n\n", "\n", ". ", "。", "? ", "! ", "；", "，", " ")
@@ -19,9 +19,7 @@ def spans(body: str) -> list[tuple[int, int]]:
 
 def _room(body: str, start: int) -> int:
     # A Chinese character says about as much as a short word.
-    window = body[start : start + PASSAGE_CHARS]
-    dense = 0 if window.isascii() else len(UNSPACED.findall(window)) / len(window)
-    return int(PASSAGE_CHARS / (1 + 2.5 * dense))
+    return int(PASSAGE_CHARS / (1 + 2.5 * unspaced_share(body[start : start + PASSAGE_CHARS])))
 
 
 def _last_break(body: str, earliest: int, latest: int) -> int:

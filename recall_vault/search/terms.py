@@ -9,13 +9,10 @@ from typing import NamedTuple
 
 from recall_vault.search import languages
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
-_LETTERS = rf"[^\W{_UNSPACED}]{{1,80}}"
-_TOKEN = re.compile(rf"[{_UNSPACED}]{{1,80}}|{_LETTERS}(?:[-./\\]{_LETTERS}){{0,12}}")
+_TOKEN = re.compile(r"\w{1,80}(?:[-./\\]\w{1,80}){0,12}")
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LETTERS_OR_DIGITS = re.compile(r"\d+|[^\W\d_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-UNSPACED = re.compile(f"[{_UNSPACED}]")
 
 
 class QueryWord(NamedTuple):
@@ -35,7 +32,13 @@ def split_identifiers(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return list(chain.from_iterable(map(_words_of, _TOKEN.findall(unicodedata.normalize("NFKC", text)))))
+    characters = []
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+        for run in languages.unspaced_runs().findall(text):
+            characters += [*run, *map("".join, pairwise(run))]
+        text = languages.unspaced_runs().sub(" ", text)
+    return [*chain.from_iterable(map(_words_of, _TOKEN.findall(text))), *characters]
 
 
 def note_terms(text: str) -> tuple[list[str], str]:
@@ -45,21 +48,18 @@ def note_terms(text: str) -> tuple[list[str], str]:
     return [_stem(word, language) for word in found], language
 
 
-def query_words(query: str, note_languages: Iterable[str]) -> list[QueryWord]:
-    """The distinct words that carry the query's meaning. A query is too short to trust its language alone."""
+def query_words(query: str, note_languages: Iterable[str] = ()) -> tuple[list[QueryWord], str]:
+    """The distinct words that carry the query's meaning, and its language."""
     found = list(dict.fromkeys(words(query)))
     language = languages.detect(found)
-    common = languages.FUNCTION_WORDS[language]
-    meaningful = [word for word in found if word not in common and not set(word) <= languages.CHINESE_PARTICLES]
-    spoken = sorted({language, *note_languages})
+    meaningful = [word for word in found if not languages.is_function_word(word, language)]
+    spoken = {language, *note_languages}  # a query is too short to trust its language alone
     by_terms = {tuple(sorted({_stem(word, each) for each in spoken})): word for word in meaningful or found}
-    return [QueryWord(word, terms) for terms, word in by_terms.items()]
+    return [QueryWord(word, terms) for terms, word in by_terms.items()], language
 
 
 @lru_cache(maxsize=20_000)
 def _words_of(token: str) -> tuple[str, ...]:
-    if UNSPACED.match(token):
-        return (*token, *map("".join, pairwise(token)))
     parts = _LETTERS_OR_DIGITS.findall(fold(split_identifiers(token)))
     if len(parts) < 2:
         return tuple(parts)

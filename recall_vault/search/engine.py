@@ -1,0 +1,131 @@
+"""The search package's front door: current indexes, with as many channels as can be had without long waits."""
+
+from collections.abc import Callable, Collection, Iterable
+
+from recall_vault.notes import times
+from recall_vault.notes.note import Note
+from recall_vault.search import models
+from recall_vault.search.background import Background
+from recall_vault.search.channels import SPELLING, Channels
+from recall_vault.search.haystack import Haystack
+from recall_vault.search.index import ProjectIndex
+from recall_vault.search.library import Library
+from recall_vault.search.ranking import Hit, rank
+from recall_vault.search.similar import Similar, similar_to
+from recall_vault.store.layout import Layout
+from recall_vault.store.usage import Usage
+
+Admits = Callable[[Note], bool]
+
+# Passages that a call embeds itself. With a background thread, a longer backlog is left to that.
+_EMBED_IN_CALL = 16
+_EMBED_WITHOUT_BACKGROUND = 64
+
+
+class Engine:
+    def __init__(self, layout: Layout, channels: Collection[str], *, watch: bool) -> None:
+        self.library = Library(layout, self._wake if watch else None)
+        self.channels = Channels(layout, self.library, channels)
+        self.usage = Usage(layout)
+        self._watch = watch
+        self._background: Background | None = None
+        self._has_answered = False
+
+    def start(self, first_needed: Callable[[], object] = lambda: None) -> None:
+        if self._watch and not self._background:
+            self._background = Background(self.library, self.channels, first_needed)
+
+    def search(self, indexes: list[ProjectIndex], query: str, limit: int, admits: Admits) -> list[Hit]:
+        """A process's first answer skips the channels still loading, unless it finds no strong hit without them."""
+        if not any(index.notes for index in indexes):
+            return []
+        self.usage.refresh()
+        is_first, self._has_answered = not self._has_answered, True
+        if not is_first or not self._watch:
+            self.channels.load_encoder(self._wake)
+        if is_first and not self._is_loaded():
+            hits = self._rank(indexes, query, limit, admits)
+            if any(hit.is_strong for hit in hits):
+                return hits
+            self.channels.load_encoder(self._wake)
+        self.channels.load_spelling()
+        return self._rank(indexes, query, limit, admits)
+
+    def similar(self, note: Note, indexes: list[ProjectIndex], admits: Admits) -> list[Similar]:
+        home = self.library.index(note.project)
+        if not self._watch:
+            self.channels.load_encoder()
+        if len(home.rows[note.path]) == 1:
+            self.channels.embed(home, most=1)
+        haystack = Haystack(indexes, self.channels, lambda other: other is not note and admits(other))
+        return similar_to(note, home, haystack)
+
+    def shortfall(self, indexes: list[ProjectIndex]) -> str | None:
+        """Why a search of these is less than it could be."""
+        if self.channels.problem:
+            return f"Search is lexical only: {self.channels.problem}."
+        if waiting := self.channels.backlog(indexes):
+            how = "they are being embedded" if self._watch else "`recall-vault index` embeds them"
+            return f"{waiting:,} passages are searched only lexically so far; {how}."
+        return None
+
+    def erase_traces(self, note: Note) -> None:
+        """Of a note that is gone for good."""
+        self.library.index(note.project).save()
+        self.channels.erase_unused(self.library.index(note.project))
+        self.usage.forget(note.id)
+
+    def build(self, projects: Iterable[str], progress: Callable[[int, int], None]) -> int:
+        """Bring the cache fully up to date, downloading the model if need be. Gives the passages embedded."""
+        with self.library.lock:
+            self.library.begin()
+            indexes = self.library.indexes(projects)
+            self.library.save(every_change=True)
+        self.fetch_model()
+        with self.library.lock:
+            total = self.channels.backlog(indexes)
+        done = 0
+        for index in indexes:
+            with self.library.lock:
+                left = self.channels.backlog([index])
+            while left:
+                with self.channels.turn_to_embed():
+                    before, left = left, self.channels.embed(index)
+                progress(done := done + before - left, total)
+        with self.library.lock:
+            self.channels.prune()
+        return total
+
+    def fetch_model(self) -> None:
+        if self.channels.model != models.NONE:
+            models.download(self.channels.model)
+            self.channels.load_encoder()
+
+    def close(self) -> None:
+        if self._background:
+            self._background.close()
+        with self.library.lock:
+            self.library.close()
+            self.channels.close()
+        self._watch, self._background = False, None
+
+    def _wake(self) -> None:
+        if self._background:
+            self._background.wake()
+
+    def _is_loaded(self) -> bool:
+        has_encoder = (
+            bool(self.channels.encoder or self.channels.problem) or self.channels.model == models.NONE
+        )
+        return has_encoder and (self.channels.can_spell or SPELLING not in self.channels.wanted)
+
+    def _rank(self, indexes: list[ProjectIndex], query: str, limit: int, admits: Admits) -> list[Hit]:
+        backlog = self.channels.backlog(indexes)
+        if self._background and backlog > _EMBED_IN_CALL:
+            self._wake()
+        else:
+            for index in indexes if backlog else ():
+                self.channels.embed(
+                    index, most=max(1, _EMBED_WITHOUT_BACKGROUND * self.channels.backlog([index]) // backlog)
+                )
+        return rank(Haystack(indexes, self.channels, admits), query, limit, times.now(), self.usage.of)

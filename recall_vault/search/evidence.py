@@ -1,0 +1,64 @@
+"""How well each candidate answers the query, on scales that mean the same in every vault.
+
+Ranks only say which note is best. These measures also say whether the best is any good: `strong` or `weak`.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from recall_vault.search.haystack import Haystack
+from recall_vault.search.terms import QueryWord, fold
+
+if TYPE_CHECKING:
+    from recall_vault.search.encoder import Encoded
+
+_STRONG_SIMILARITY = 0.45
+_FUNCTION_WORD_WEIGHT = 0.3
+_SIGN_COSINE = 0.8  # of a vector with its own signs
+
+
+def from_words(haystack: Haystack, words: Sequence[QueryWord], places: Any) -> tuple[Any, Any]:
+    """The share of the query's weight that each passage holds, and whether that makes it a strong match."""
+    weights = np.array([haystack.weight(word) for word in words])
+    held = weights @ np.array([haystack.holding(word, places) for word in words])
+    coverage = held / weights.sum()
+    rare_words = held / math.log(haystack.statistics.size + 1)
+    return coverage, (coverage >= 0.5) | (coverage * rare_words >= 0.4)
+
+
+def from_tokens(
+    haystack: Haystack, words: Sequence[QueryWord], query: "Encoded", places: Any, cosines: Any
+) -> tuple[Any, Any, Any]:
+    """Late interaction: each query token's best cosine in the passage, weighted by its word's IDF.
+
+    Also which passages have vectors at all, and which of those are a strong match.
+    """
+    width = (query.tokens.shape[1] + 7) // 8
+    bits = haystack.token_bits(places)
+    lengths = np.array([len(each) // width for each in bits])
+    understood = (lengths > 0) & (cosines != 0)
+    late, plain = np.zeros((2, len(places)))
+    if understood.any():
+        packed = np.frombuffer(b"".join(bits), np.uint8).reshape(-1, width)
+        ones = np.unpackbits(packed, axis=1, count=query.tokens.shape[1]).astype(np.float32)
+        scaled = query.tokens / np.linalg.norm(query.tokens, axis=1, keepdims=True)
+        scaled /= _SIGN_COSINE * math.sqrt(query.tokens.shape[1])
+        starts = (lengths.cumsum() - lengths)[lengths > 0]
+        best = 2 * np.maximum.reduceat(ones @ scaled.T, starts) - scaled.sum(axis=1)  # bits stand for ±1
+        weights = _token_weights(haystack, words, query)
+        plain[lengths > 0] = best @ weights / weights.sum()
+        # A token that every candidate matches alike, such as the project's name, tells none apart.
+        weights = np.sqrt(weights) * (best.max(axis=0) - best.mean(axis=0) + 0.02)
+        late[lengths > 0] = best @ weights / weights.sum()
+    return late, understood, (cosines + plain) / 2 >= _STRONG_SIMILARITY
+
+
+def _token_weights(haystack: Haystack, words: Sequence[QueryWord], query: "Encoded") -> Any:
+    assert haystack.channels.encoder
+    by_word = {word.text: haystack.weight(word) for word in words}
+    spelled = haystack.channels.encoder.words_of(query.token_ids)
+    weights = [by_word.get(fold(word), _FUNCTION_WORD_WEIGHT) / math.sqrt(count) for word, count in spelled]
+    return np.repeat(weights, [count for _, count in spelled])
