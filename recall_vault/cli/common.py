@@ -1,0 +1,101 @@
+"""What the commands share: options, opening the vault, and printing a result as JSON or for a person."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Collection, Iterable
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from rich.console import Console
+
+    from recall_vault.vault.api import Vault
+
+Result = dict[str, Any]
+
+
+def _complete_id(incomplete: str) -> list[str]:
+    with open_vault() as vault, vault.reading():
+        notes = (note for index in vault.indexes(vault.scope()) for note in index.notes.values())
+        return [note.id for note in notes if note.id.startswith(incomplete)][:200]
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, in the tool's shape.")]
+Id = Annotated[
+    str, typer.Argument(metavar="ID", help="An id, or the start of one.", autocompletion=_complete_id)
+]
+Project = Annotated[
+    str | None, typer.Option("--project", "-p", help='A project\'s name, "shared", or "*" to read all.')
+]
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def open_vault(channels: Collection[str] | None = None) -> "Vault":
+    from recall_vault.search.channels import ALL_CHANNELS
+    from recall_vault.vault.api import Vault
+
+    return Vault(channels=channels or ALL_CHANNELS, session=f"cli-{os.urandom(4).hex()}")
+
+
+def show(result: Result, as_json: bool, for_people: Callable[[Result], None]) -> None:
+    if as_json:
+        print(json.dumps(result, ensure_ascii=False, indent=2))
+        return
+    for_people(result)
+    if result.get("redacted"):
+        warn(f"Secrets removed: {', '.join(result['redacted'])}.")
+    if result.get("notice"):
+        warn(result["notice"])
+
+
+def say(text: str = "", **style: Any) -> None:
+    """Notes are text: escape sequences in them must not reach the terminal."""
+    typer.secho(printable(text), **style)
+
+
+def warn(text: str) -> None:
+    say(text, fg="yellow", err=True)
+
+
+def printable(text: object) -> str:
+    return _CONTROL_CHARACTERS.sub("\ufffd", str(text))
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(
+        stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 200
+    )
+
+
+def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """The last column takes what room is left."""
+    from rich.table import Table
+
+    *narrow, last = headings
+    laid_out = Table(box=None, pad_edge=False, header_style="dim")
+    for heading in narrow:
+        laid_out.add_column(heading, no_wrap=True)
+    laid_out.add_column(last, overflow="fold")
+    for row in rows:
+        laid_out.add_row(*(" ".join(printable(cell).split()) for cell in row))
+    console().print(laid_out)
+
+
+@contextmanager
+def progress_bar(label: str) -> "Iterator[Callable[[int, int], None]]":
+    """Gives a function of (done, total). Shown on stderr, and only at a terminal."""
+    from rich.progress import Progress
+
+    with Progress(console=console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,286 @@
+"""What every operation stands on: the project, the current indexes, the write lock and the journal."""
+
+import errno
+import os
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import wraps
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+
+from recall_vault.errors import VaultError
+from recall_vault.notes.note import Note
+from recall_vault.notes.redaction import masked
+from recall_vault.search.channels import ALL_CHANNELS
+from recall_vault.search.engine import Engine
+from recall_vault.search.index import ProjectIndex
+from recall_vault.store import journal, projects
+from recall_vault.store.checkout import Checkout
+from recall_vault.store.layout import ALL_PROJECTS, SHARED, Layout
+from recall_vault.store.writer import Writer
+from recall_vault.vault.lineage import Lineage
+
+Result = dict[str, Any]  # plain JSON: what a tool replies and `--json` prints
+
+P = ParamSpec("P")
+R = TypeVar("R")
+V = TypeVar("V", bound="VaultCore")
+
+_DISK_FIXES = {
+    errno.ENOSPC: "The disk is full. Free some space",
+    errno.EROFS: "The disk is read-only. Mount it for writing or move the vault with RECALL_VAULT_DIR",
+    errno.EACCES: "Permission denied. Make the vault writable for this user",
+}
+
+
+class UnknownMemory(VaultError):
+    pass
+
+
+class Call:
+    """What the journal will say of the operation in progress."""
+
+    def __init__(self) -> None:
+        self.project: str | None = None
+        self.ids: list[str] = []
+        self.used: list[str] = []
+
+
+class VaultCore:
+    def __init__(
+        self,
+        path: str | Path | None = None,
+        *,
+        folder: str | Path | None = ".",
+        channels: Collection[str] = ALL_CHANNELS,
+        watch: bool = False,
+        session: str | None = None,
+    ) -> None:
+        """`folder` decides the project. `watch` suits a long-lived process: calls then scan no folders."""
+        self.layout = Layout.locate(path)
+        self.session = session or f"py-{os.urandom(4).hex()}"
+        self.engine = Engine(self.layout, channels, watch=watch)
+        self.writer = Writer(self.layout)
+        self.call = Call()
+        self.checkout = Checkout.at(folder)
+        self._depth = 0
+        self._known_project: tuple[str, object] | None = None
+
+    def work_in(self, folder: str | Path | None) -> None:
+        with self.engine.library.lock:
+            self.checkout, self._known_project = Checkout.at(folder), None
+
+    def warm_up(self) -> None:
+        """With `watch`, start loading the indexes and the model in the background."""
+
+        def load() -> None:
+            with suppress(VaultError), self.reading():
+                if self.project:
+                    self.indexes(self.scope())
+
+        self.engine.start(load)
+
+    def close(self) -> None:
+        self.engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+    @property
+    def project(self) -> str | None:
+        """The project that operations use unless they name one."""
+        if pinned := projects.pinned_project(self.layout):
+            return pinned
+        if self.checkout and not (self._known_project and self._is_unchanged(*self._known_project)):
+            name = projects.project_of(self.layout, self.checkout)
+            self._known_project = name, self._project_stamp(name)
+        return self._known_project[0] if self._known_project else None
+
+    def checkout_of(self, project: str) -> Checkout | None:
+        """Where a project's anchored files can be looked at, if this process works there."""
+        return self.checkout if project == self.project else None
+
+    def all_projects(self) -> list[str]:
+        return [*self.layout.project_names(), SHARED]
+
+    def scope(self, project: str | None = None) -> list[str]:
+        """The projects that a search covers."""
+        name = self.named_project(project) if project and project != ALL_PROJECTS else project or self.project
+        if name in (None, ALL_PROJECTS):
+            return self.all_projects()
+        self.call.project = name
+        return list(dict.fromkeys([name, SHARED]))
+
+    def named_project(self, name: str) -> str:
+        if masked(name) != name:
+            raise VaultError("The project's name looks like a secret. Use another name.")
+        return projects.spelled_as_stored(self.layout, name.strip())
+
+    def project_to_write(self, project: str | None = None) -> str:
+        """Call it with the lock held: a checkout's first write claims the project for its repository."""
+        if project == ALL_PROJECTS:
+            raise VaultError('A memory belongs to one project. Pass its name, or "shared" for every project.')
+        name = self.named_project(project) if project else self.project
+        if not name:
+            known = ", ".join(self.all_projects())
+            raise VaultError(f"This folder is no project. Pass `project`: a new name, or one of {known}.")
+        is_own = self.checkout and name == self.project and not projects.pinned_project(self.layout)
+        if self.checkout and is_own and not projects.is_registered(self.layout, name, self.checkout):
+            self.checkout = Checkout(self.checkout.folder)  # a commit or a remote may have come since
+            name = projects.project_of(self.layout, self.checkout)
+            projects.register(self.layout, name, self.checkout)
+            self._known_project = None
+        self.call.project = name
+        return name
+
+    def index_of(self, project: str) -> ProjectIndex:
+        while self.writer.written:
+            self.engine.library.note_change(*self.writer.written.pop())
+        return self.engine.library.index(project)
+
+    def indexes(self, names: list[str]) -> list[ProjectIndex]:
+        return [self.index_of(name) for name in names]
+
+    def lineage(self, project: str, known_at: float | None = None) -> Lineage:
+        return self.lineage_of(self.indexes(list(dict.fromkeys([project, SHARED]))), known_at)
+
+    def lineage_of(self, indexes: list[ProjectIndex], known_at: float | None = None) -> Lineage:
+        return Lineage(indexes, self._filed_under, known_at)
+
+    def find(self, name: str) -> Note:
+        """The note with this id, `project/id` or unique prefix, as its file is at this moment."""
+        note = self._match(name.strip())
+        if not note:  # perhaps saved an instant ago
+            self.engine.library.note_change(ALL_PROJECTS, ALL_PROJECTS)
+            note = self._match(name.strip())
+        if note:
+            index = self.index_of(note.project)
+            index.refresh([note.path])
+            if problem := index.unreadable.get(note.path):
+                raise VaultError(f"{index.folder / note.path}: {problem}")
+            note = index.notes.get(note.path)
+        if not note:
+            raise UnknownMemory(
+                f"No memory has the id {masked(name)[:80]!r}. Find its id with `recall` or a listing."
+            )
+        return note
+
+    def reread(self, note: Note) -> Note:
+        return self.index_of(note.project).notes[note.path]
+
+    def touch(self, note: Note, *, used: bool = False) -> None:
+        """Name the note in this operation's journal entry."""
+        self.call.ids.append(note.id)
+        self.call.used += [note.id] * used
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Inside, `indexes` are current and no other thread changes them. Nothing is journalled."""
+        with self.engine.library.lock:
+            if not self._depth:
+                self.call = Call()
+                self.engine.library.begin()
+            self._depth += 1
+            try:
+                yield
+            except OSError as error:
+                fix = _DISK_FIXES.get(
+                    error.errno or 0, f"{error.strerror or error}. Check the vault's folder"
+                )
+                raise VaultError(f"{fix}, then try again ({error.filename or self.layout.root}).") from error
+            finally:
+                self._depth -= 1
+                self.engine.start()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """As `reading`, and no other process writes either."""
+        with self.reading(), self.writer.locked():
+            self.engine.library.hear_other_writers()
+            yield
+
+    @contextmanager
+    def journalled(self, tool: str, arguments: dict[str, Any]) -> Iterator[None]:
+        """Only the outermost operation is journalled."""
+        started, status = time.perf_counter(), "error"
+        with self.reading():
+            try:
+                _check_text(arguments)
+                yield
+                status = "ok"
+            finally:
+                with suppress(OSError, VaultError):  # a read-only vault still answers
+                    if self._depth == 1:
+                        self._journal(tool, arguments, status, 1000 * (time.perf_counter() - started))
+
+    def _journal(self, tool: str, arguments: dict[str, Any], status: str, ms: float) -> None:
+        call = self.call
+        what: Result = {
+            "project": call.project or self.project,
+            "ids": dict.fromkeys(call.ids),
+            "used": call.used,
+        }
+        journal.append(self.layout, tool, session=self.session, args=arguments, status=status, ms=ms, **what)
+
+    def _match(self, name: str) -> Note | None:
+        nearby = [self.project, SHARED] if self.project else []
+        everywhere = self.all_projects()
+        project, _, rest = name.partition("/")
+        if rest and project in everywhere:
+            name, nearby, everywhere = rest, [], [project]
+        for index in self.indexes(nearby):
+            if note := index.by_id(name):
+                return note
+        # Most files are named after their id, which spares loading every project.
+        found = self._filed_under(name, everywhere)
+        found = found or [note for index in self.indexes(everywhere) if (note := index.by_id(name))]
+        for names in (nearby, everywhere) if name else ():
+            notes = (
+                note for index in self.indexes(names if not found else []) for note in index.notes.values()
+            )
+            found = found or [note for note in notes if note.id.startswith((name, f"mem_{name}"))]
+        if len(found) > 1:
+            listed = ", ".join(sorted(f"{note.project}/{note.id}" for note in found)[:8])
+            raise VaultError(f"{name!r} fits {len(found)} memories. Use one whole id: {listed}")
+        return found[0] if found else None
+
+    def _filed_under(self, note_id: str, names: list[str] | None = None) -> list[Note]:
+        files = [os.path.join(kind, f"{note_id}.md") for kind in ("semantic", "episodic", "archived")]
+        folders = {name: self.layout.folder_of(name) for name in names or self.all_projects()}
+        holders = [name for name, at in folders.items() if any(os.path.exists(at / file) for file in files)]
+        return [note for index in self.indexes(holders) if (note := index.by_id(note_id))]
+
+    def _project_stamp(self, name: str) -> object:
+        for path in (projects.settings_path(self.layout, name), self.layout.projects):
+            with suppress(OSError):
+                status = path.stat()
+                return status.st_ino, status.st_mtime_ns, status.st_size
+        return None
+
+    def _is_unchanged(self, name: str, stamp: object) -> bool:
+        """A rename or a sync can give the checkout's project another name while a server runs."""
+        return self._project_stamp(name) == stamp
+
+
+def operation(method: Callable[Concatenate[V, P], R]) -> Callable[Concatenate[V, P], R]:
+    """The one wrapper that journals a call, failed ones too, and turns a disk's errors into advice."""
+    names = method.__code__.co_varnames[1 : method.__code__.co_argcount]
+
+    @wraps(method)
+    def journalled(vault: V, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        with vault.journalled(method.__name__, dict(zip(names, args, strict=False)) | kwargs):
+            return method(vault, *args, **kwargs)
+
+    return cast("Callable[Concatenate[V, P], R]", journalled)
+
+
+def _check_text(arguments: dict[str, Any]) -> None:
+    for name, value in arguments.items():
+        for text in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(text, str) and ("\0" in text or text != text.encode("utf-8", "replace").decode()):
+                raise VaultError(f"{name} holds binary data or broken Unicode. Pass plain UTF-8 text.")

@@ -1,0 +1,188 @@
+"""Storing memories."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from recall_vault.errors import VaultError
+from recall_vault.notes import editing, times
+from recall_vault.notes.note import Note, new_id, statement_of
+from recall_vault.notes.reading import parse_priority, read_note
+from recall_vault.vault.core import Result, operation
+from recall_vault.vault.describing import lean
+from recall_vault.vault.drafts import Draft, rehashed
+from recall_vault.vault.filters import Selection, Several, check_type, several
+from recall_vault.vault.linking import SUPERSEDES, Linking, check_relation
+
+
+class Remembering(Linking):
+    @operation
+    def remember(
+        self,
+        content: str,
+        *,
+        title: str | None = None,
+        tags: Several = None,
+        priority: int | str | None = None,
+        type: str | None = None,
+        project: str | None = None,
+        source: str | None = None,
+        replaces: Several = None,
+        valid_from: str | None = None,
+        files: Several = None,
+        link_to: Several = None,
+        relation: str | None = None,
+    ) -> Result:
+        """Store a fact. The same statement again reinforces its note; nothing is retired on a guess."""
+        draft = Draft()
+        body = draft.body(content)
+        fields: Result = {
+            "title": draft.line(title),
+            "valid_from": times.parse_argument(valid_from, "valid_from") if valid_from else None,
+            "priority": None if priority is None else parse_priority(priority),
+            "tags": draft.tags(tags),
+            "type": check_type(type),
+            "source": draft.line(source),
+        }
+        kind = check_relation(relation or "related")
+        if relation and not link_to:
+            raise VaultError("relation needs link_to: the id of the memory at the other end.")
+        if kind == SUPERSEDES:
+            replaces, link_to = [*several(replaces), *several(link_to)], None
+        if likely := project if project != "*" and project else self.project:
+            self.index_of(self.named_project(likely))  # a first load can be slow, so not under the lock
+        with self.writing():
+            replaced = {note.id: note for note in map(self.find, several(replaces))}
+            links = [(kind, self.find(target).id) for target in several(link_to)]
+            # A correction belongs where the fact was.
+            home = self.project_to_write(project or next((note.project for note in replaced.values()), None))
+            fields["files"] = draft.anchors(files, self.checkout_of(home))
+            if not replaced and not valid_from and (same := self._same_statement(home, body)):
+                note, status = self._merge_into(same, fields, links), "reinforced"
+            else:
+                fields |= {SUPERSEDES: list(replaced), "links": editing.link_fields(links)}
+                note, status = self._create(home, body, fields), "created"
+                for old in replaced.values():
+                    self.mirror_replacement(old, note, note.created)
+        self.touch(note, used=status == "reinforced")
+        self.call.ids += replaced
+        similar = self._similar(note) if status == "created" else []
+        extras = lean({"replaced": list(replaced), "redacted": draft.redacted})
+        return {"id": note.id, "status": status, "project": home, "similar": similar} | extras
+
+    def put_generated(
+        self,
+        project: str,
+        origin: str,
+        body: str,
+        fields: Mapping[str, Any],
+        *,
+        folder: str | None = None,
+        dry_run: bool = False,
+    ) -> Result:
+        """Create or update the one note made from `origin`, such as an imported file or a conversation.
+
+        `fields` are frontmatter, with times in seconds. The status is `created`, `updated` or `unchanged`;
+        or `edited` or `deleted` if the user did that to the note, which is then left alone.
+        """
+        draft = Draft()
+        body, origin = draft.body(body), draft.line(origin) or ""
+        title, source = draft.line(fields.get("title")), draft.line(fields.get("source"))
+        fields = {**fields, "title": title, "tags": draft.tags(fields.get("tags")), "source": source}
+        made = read_note(editing.render(fields, body), project=project, path="mem_.md", modified=0)
+        fields |= {"origin": origin, "origin_hash": made.fingerprint}
+        with self.reading() if dry_run else self.writing():
+            note = next(iter(self.index_of(project).having("origin", origin)), None)
+            note = note and self.find(f"{project}/{note.id}")
+            if not note:
+                status = "deleted" if self.writer.was_deleted(project, origin) else "created"
+            elif note.origin_hash == made.fingerprint:
+                status = "unchanged"
+            else:
+                status = "updated" if note.fingerprint == note.origin_hash else "edited"
+            if status == "created" and not dry_run:
+                note = self._create(
+                    project,
+                    body,
+                    {"id": new_id(title or body, unique_to=f"{project} {origin}"), **fields},
+                    folder,
+                )
+            elif note and status == "updated" and not dry_run:
+                kept = {
+                    key: value for key, value in fields.items() if key not in ("id", "created", "priority")
+                }
+                kept["links"] = editing.link_fields([*note.links, *made.links])
+                self.writer.edit(note, kept | {"updated": times.now()}, body)
+        return lean({"id": note and note.id, "status": status, "redacted": draft.redacted})
+
+    def _create(self, project: str, body: str, fields: Result, folder: str | None = None) -> Note:
+        created = fields.get("created") or times.now()
+        given = {key: value for key, value in fields.items() if value is not None}
+        kind = given.pop("type", "semantic")
+        header = {
+            "id": new_id(given.get("title") or body),
+            "title": None,
+            "created": created,
+            "valid_from": created,
+        }
+        header |= {
+            "valid_to": None,
+            SUPERSEDES: None,
+            "superseded_by": None,
+            "priority": 2,
+            "tags": [],
+        } | given
+        path = f"{folder or kind}/{header['id']}.md"
+        self.writer.create(project, path, editing.render(header, body))
+        return self.index_of(project).notes[path]
+
+    def _same_statement(self, project: str, body: str) -> Note | None:
+        index, statement = self.index_of(project), statement_of(body)
+        index.refresh([note.path for note in index.having("statement", statement)])
+        lineage, now = self.lineage(project), times.now()
+        return next(
+            (
+                note
+                for note in index.having("statement", statement)
+                if not note.archived and lineage.holds_at(note, now)
+            ),
+            None,
+        )
+
+    def _merge_into(self, note: Note, fields: Result, links: list[tuple[str, str]]) -> Note:
+        checkout = self.checkout_of(note.project)
+        merged = {
+            "title": fields["title"] or note.title,
+            "type": fields["type"] or note.type,
+            "source": note.source or fields["source"],
+            "priority": fields["priority"] or note.priority,
+            "tags": tuple(dict.fromkeys([*note.tags, *fields["tags"]])),
+            "links": tuple(dict.fromkeys([*note.links, *(link for link in links if link[1] != note.id)])),
+            "files": tuple((rehashed(note, checkout) | fields["files"]).items()),
+        }
+        changes: Result = {key: value for key, value in merged.items() if value != getattr(note, key)}
+        for key, as_written in (("links", editing.link_fields), ("files", dict)):
+            if key in changes:
+                changes[key] = as_written(changes[key])
+        self.writer.edit(
+            note,
+            changes | {"confirmed": times.now()},
+            reason="merged" if note.title and "title" in changes else "",
+        )
+        return self.reread(note)
+
+    def _similar(self, note: Note) -> list[Result]:
+        selection = Selection(self, {"project": note.project})
+        return [
+            lean(
+                {
+                    "id": each.note.id,
+                    "text": each.note.headline,
+                    "differs": lean({"old": each.only_there, "new": each.only_here}),
+                }
+            )
+            for each in self.engine.similar(
+                self.reread(note),
+                selection.indexes,
+                lambda other: selection.admits(other) and other.id not in note.supersedes,
+            )
+        ]

@@ -1,0 +1,7 @@
+"""What a person should look at."""
+
+from recall_vault.vault.core import VaultCore
+
+
+class Reviewing(VaultCore):
+    pass
