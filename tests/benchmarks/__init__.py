@@ -1,0 +1,1 @@
+"""Benchmarks that drive installed servers over MCP stdio. See docs/benchmarks.md."""
