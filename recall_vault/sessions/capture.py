@@ -53,7 +53,7 @@ def capture(
     title = f"{marks.client} conversation {marks.key}"
     log.append(layout.inside(marks.log_path(layout)), title, entries)
     marks.effort += effort(turns)
-    if settings.output_dir and marks.project:
+    if settings.output_dir and marks.root:
         from recall_vault.sessions import mirror
 
         mirror.append_history(Path(marks.root), settings.output_dir, entries)

@@ -10,6 +10,7 @@ from recall_vault.store import files
 
 _MESSAGE_CHARS = 20_000
 _ACTION_CHARS = 300
+_END_BYTES = 50_000
 _SPEAKERS: dict[Kind, str] = {"prompt": "User", "reply": "Agent"}
 _ACTIONS: dict[Kind, str] = {
     "edited": "Edited",
@@ -34,6 +35,15 @@ def append(path: Path, title: str, entries: str) -> None:
 
 def read(path: Path) -> list[Turn]:
     return list(_parse(path.read_text(encoding="utf-8", errors="replace")))
+
+
+def read_ends(path: Path) -> list[Turn]:
+    """The first and last turns, at a cost that does not grow with the log."""
+    with path.open("rb") as file:
+        head = file.read(_END_BYTES)
+        skipped = file.seek(max(len(head), path.stat().st_size - _END_BYTES)) > len(head)
+        data = head + (b"\n- \n" if skipped else b"") + file.read()  # an empty entry takes the broken one
+    return list(_parse(data.decode("utf-8", errors="replace")))
 
 
 def _entry(turn: Turn) -> str:

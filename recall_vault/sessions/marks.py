@@ -64,18 +64,24 @@ class Marks:
         read = self.bookmark["offset"] if self.bookmark else 0
         return os.path.isfile(self.transcript) and os.path.getsize(self.transcript) != read
 
+    def has_story(self, layout: Layout) -> bool:
+        """Whether the log is worth a summary. Edits count even if the transcript has yet to be read."""
+        did_real_work = self.effort >= REAL_WORK or self.work["files"]
+        return bool(self.project and did_real_work and self.log_size(layout))
+
     def summary_is_due(self, layout: Layout) -> bool:
-        return (
-            bool(self.project)
-            and self.effort >= REAL_WORK
-            and self.log_size(layout) not in (0, self.summarised)
-        )
+        return self.has_story(layout) and self.log_size(layout) != self.summarised
 
 
 def key_of(session: str) -> str:
     """A file name. The client is left out, because one conversation may reach us under two clients' names."""
     readable = re.sub("[^a-z0-9]", "", session.lower())[:12]
     return f"{readable}{zlib.crc32(session.encode(errors='replace')):08x}"
+
+
+def is_known(layout: Layout, session: str) -> bool:
+    """Whether hooks followed this conversation. If so its transcript may hold what was said in a pause."""
+    return (_folder(layout) / f"{key_of(session)}.db").exists()
 
 
 @contextmanager
@@ -86,7 +92,7 @@ def held(layout: Layout, key: str) -> Iterator[Marks]:
         layout.create()
         files.make_folder(path.parent, durable=False)
     with closing(_locked(path)) as database:
-        marks, stored = _read(database, key)
+        marks, stored = _read(layout, database, key)
         try:
             yield marks
         finally:
@@ -95,15 +101,20 @@ def held(layout: Layout, key: str) -> Iterator[Marks]:
             database.commit()
 
 
+def logs_of(layout: Layout, project: str | None) -> list[Path]:
+    """Most recently written first."""
+    logs = (layout.history / (project or NO_PROJECT)).glob("*.md")
+    return sorted(logs, key=os.path.getmtime, reverse=True)
+
+
 def latest(layout: Layout, project: str | None, limit: int, *, but: str = "") -> list[Marks]:
-    """The project's logged conversations, most recently written first."""
-    logs = sorted((layout.history / (project or NO_PROJECT)).glob("*.md"), key=os.path.getmtime, reverse=True)
+    """The conversations of the project's newest logs, read without waiting for their locks."""
     found = []
-    for log in logs[:limit]:
+    for log in logs_of(layout, project)[:limit]:
         key = log.stem.rpartition("-")[2]
         if key != but and (path := _folder(layout) / f"{key}.db").is_file():
             with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path, timeout=0.2)) as database:
-                found.append(_read(database, key)[0])
+                found.append(_read(layout, database, key)[0])
     return found
 
 
@@ -133,8 +144,12 @@ def _locked(path: Path) -> sqlite3.Connection:
     return database
 
 
-def _read(database: sqlite3.Connection, key: str) -> tuple[Marks, str]:
+def _read(layout: Layout, database: sqlite3.Connection, key: str) -> tuple[Marks, str]:
     (stored,) = database.execute("SELECT state FROM marks").fetchone() or ("{}",)
     marks = Marks(key)
     vars(marks).update(json.loads(stored))
+    if marks.project and marks.effort and not (log := marks.log_path(layout)).exists():
+        # Renaming or merging a project moves its logs.
+        moved = next(layout.history.glob(f"*/{log.name}"), log)
+        marks.project = moved.parent.name
     return marks, stored

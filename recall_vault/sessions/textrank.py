@@ -41,4 +41,4 @@ def central(sentences: Sequence[str], weights: Sequence[float], count: int) -> l
 def _terms(sentence: str) -> list[str]:
     from recall_vault.search.terms import query_words
 
-    return [word.terms[0] for word in query_words(sentence, ())] or [sentence]
+    return [word.terms[0] for word in query_words(sentence, ())[0]] or [sentence]

@@ -1,5 +1,6 @@
 """What a conversation is made of, whichever client it came from."""
 
+import os
 import re
 import zlib
 from datetime import datetime
@@ -11,6 +12,7 @@ Kind = Literal["prompt", "reply", "edited", "ran", "failed", "remembered", "remi
 
 OUR_TAG = "recall-vault"
 _INJECTED = rf"<({OUR_TAG}|system-reminder|hook_context|session_context|hook_prompt|ide_\w{{1,20}})[ >]"
+_OUR_EXPANSION = "Show the user this output of recall-vault"  # what our slash commands turn into
 _NOT_TYPED = (
     "Stop hook feedback:",
     "[Request interrupted by user",
@@ -59,6 +61,8 @@ def typed_words(prompt: str) -> str:
     text = without_injections(prompt)
     if text.startswith(_NOT_TYPED):
         return ""
+    if _OUR_EXPANSION in text:
+        return "/recall:show"
     if text.startswith(("<command-name>", "<command-message>")):
         name, arguments = _inside(text, "command-name"), _inside(text, "command-args")
         # A bare /clear or /compact says nothing. Ours are kept so that their output can be left out.
@@ -76,6 +80,8 @@ def relative_to(folder: str, turn: Turn) -> Turn:
     if turn.kind != "edited":
         return turn
     path = PurePath(turn.text)
+    if folder and path.is_absolute() and not path.is_relative_to(folder) and turn.text.isprintable():
+        path = PurePath(os.path.realpath(path))  # the client may know the folder through a link
     inside = folder and path.is_relative_to(folder)
     return turn._replace(text=(path.relative_to(folder) if inside else path).as_posix())
 

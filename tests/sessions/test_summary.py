@@ -61,7 +61,8 @@ def test_a_summary_has_every_section():
 
 
 def test_chinese_is_split_and_ranked():
-    reply = "今天午饭吃了牛肉面。订单缓存没有设置过期时间。订单缓存现在十分钟过期。窗外正在下着小雨。缓存过期后会重新读取订单。下一步给退款加测试。"
+    reply = "今天午饭吃了牛肉面。订单缓存没有设置过期时间。订单缓存现在十分钟过期。"
+    reply += "窗外正在下着小雨。缓存过期后会重新读取订单。下一步给退款加测试。"
     found = sections([Turn("prompt", "订单页面显示旧数据"), Turn("reply", reply)], sentences=2)
     assert len(found["Summary"]) == 2
     assert all("缓存" in line for line in found["Summary"])
@@ -135,5 +136,6 @@ def test_tests_and_builds_are_told_from_other_commands(command, name):
 
 
 def test_error_lines_leave_out_the_clients_framing():
-    output = "Exit code 1\nTraceback (most recent call last):\n  reading the rows\n\x1b[31mKeyError: 'due_date'\x1b[0m"
+    output = "Exit code 1\nTraceback (most recent call last):\n  reading the rows\n"
+    output += "\x1b[31mKeyError: 'due_date'\x1b[0m"
     assert error_lines(output) == ["KeyError: 'due_date'"]

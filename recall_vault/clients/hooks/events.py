@@ -5,16 +5,16 @@ import os
 import re
 import tomllib
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from recall_vault import hooks
 from recall_vault.errors import VaultError
-from recall_vault.sessions.loose import Record, as_record, as_string, as_text
+from recall_vault.sessions.loose import Record, as_string, as_text
 from recall_vault.sessions.turns import tagged, typed_words, without_injections
 
 # Not importlib.resources, which takes a third of a hook's time to import.
-_DATA = Path(hooks.__file__).parent
+_DATA = Path(import_module("recall_vault.hooks").__path__[0])
 
 
 class Client(NamedTuple):
@@ -59,8 +59,7 @@ class Event(NamedTuple):
         )
 
 
-def parse(client_name: str, stdin: bytes) -> Event:
-    payload = as_record(stdin.decode("utf-8", errors="replace").lstrip("\ufeff"))
+def parse(client_name: str, payload: Record) -> Event:
     client = load_client(client_name)
     if not payload:
         raise VaultError("The hook's input was not a JSON object. It is meant to be run by an IDE.")
