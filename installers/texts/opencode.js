@@ -71,10 +71,10 @@ export const RecallVault = async ({ client, directory }) => {
       if (text) parts.push({ ...typed.at(-1), id: `${typed.at(-1).id}r`, text, synthetic: true });
     },
 
-    // The system prompt is rebuilt for every request.
+    // The system prompt is rebuilt for every request. Some local models accept only one system message.
     "experimental.chat.system.transform": async ({ sessionID: id }, { system }) => {
       const briefing = await sessions.get(id)?.briefing;
-      if (briefing) system.push(briefing);
+      if (briefing) system.push([system.pop(), briefing].filter(Boolean).join("\n\n"));
     },
 
     "tool.execute.after": async ({ sessionID: id, tool, callID, args }, result) => {

@@ -41,6 +41,16 @@ def load_clients(machine: Machine, names: Sequence[str] = ()) -> list[Client]:
     return [_load(name, machine) for name in wanted or known]
 
 
+def present_clients(machine: Machine) -> list[Client]:
+    if present := [client for client in load_clients(machine) if client.is_present]:
+        return present
+    raise VaultError(f"No client was found. Name the ones to set up: {', '.join(client_names())}.")
+
+
+def hook_events(client: str) -> tuple[str, ...]:
+    return tuple(_read("hooks", client)["events"])
+
+
 def _load(name: str, machine: Machine) -> Client:
     data = _read("installers", name)
     folders = machine.paths(data["folders"])
@@ -65,7 +75,7 @@ def _parts(name: str, data: dict[str, Any], machine: Machine) -> Iterator[Part]:
         yield Server(**row)
     for row in rows("hooks"):
         client = row.setdefault("client", name)
-        yield Hooks(**row, events=tuple(_read("hooks", client)["events"]), shell=shell)
+        yield Hooks(**row, events=hook_events(client), shell=shell)
     yield from (Plugin(**row, client=name) for row in rows("plugins"))
     yield from (Rules(**row) for row in rows("rules"))
     yield from (File(**row) for row in rows("files"))
