@@ -1,19 +1,14 @@
 """A note's frontmatter: where it is in the file, and what it says even when its YAML is broken."""
 
 import re
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
-import yaml
-from frontmatter.default_handlers import YAMLHandler
-
-from recall_vault.errors import VaultError
 from recall_vault.notes import limits
 
 _OPENING = re.compile(r"\ufeff*\s*---[ \t]*(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?<![^\r\n])(?:-{3,}|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _KEY = re.compile(r"""["']?(\w[\w .-]{0,60}?)["']?[ \t]*[:：]""")
-_YAML = YAMLHandler()
 
 
 class Parts(NamedTuple):
@@ -36,15 +31,6 @@ class Entry(NamedTuple):
     def written(self) -> str:
         """Everything after the colon, as typed."""
         return _KEY.sub("", "".join(self.lines), count=1).strip()
-
-
-class _TextLoader(yaml.CSafeLoader):
-    """Leaves every scalar but null as text, so that `title: 1.10` and `tags: [no]` stay as typed."""
-
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
-        first: [("tag:yaml.org,2002:null", re.compile(r"(?:~|null|Null|NULL|)\Z"))]
-        for first in ("~", "n", "N", "")
-    }
 
 
 def split(text: str) -> Parts:
@@ -94,24 +80,7 @@ def load(header: str) -> tuple[dict[str, Any], list[tuple[int, str]]]:
 
 
 def _load_mapping(text: str) -> dict[str, Any] | None:
-    try:
-        if len(text) > 400 or "*" in text:
-            _check_shape(text)
-        loaded = _YAML.load(text, Loader=_TextLoader)
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # explicit tags raise the last three
-        return None
-    if not isinstance(loaded, dict | None):
-        return None
-    return {field_name(str(key)): value for key, value in (loaded or {}).items()}
+    from recall_vault.notes.safe_yaml import load_mapping  # a warm cache never needs YAML
 
-
-def _check_shape(text: str) -> None:
-    depth = aliases = 0
-    for event in yaml.parse(text, Loader=_TextLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        aliases += isinstance(event, yaml.AliasEvent)
-        if depth > limits.FRONTMATTER_DEPTH or aliases > limits.FRONTMATTER_ALIASES:
-            raise VaultError(
-                f"The frontmatter passes the limit of {limits.FRONTMATTER_DEPTH} levels of nesting or "
-                f"{limits.FRONTMATTER_ALIASES} aliases. Flatten it."
-            )
+    loaded = load_mapping(text)
+    return None if loaded is None else {field_name(str(key)): value for key, value in loaded.items()}

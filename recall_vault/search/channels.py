@@ -88,12 +88,17 @@ class Channels:
 
     def spellings(self, indexes: list[ProjectIndex]) -> "Spellings | None":
         for index in indexes if self._spellings else ():
-            new, index.new_terms = index.bm25.postings if index.new_terms is None else index.new_terms, []
+            new, index.postings.new_terms = (
+                index.postings.bm25.postings
+                if index.postings.new_terms is None
+                else index.postings.new_terms,
+                [],
+            )
             self._spellings.add(new)  # type: ignore[union-attr]
         return self._spellings
 
     def vectors(self, index: ProjectIndex) -> "Vectors | None":
-        if not self.encoder or not index.paths:
+        if not self.encoder or not index.notes:
             return None
         if index.project not in self._vectors:
             from recall_vault.search.vectors import Vectors
@@ -136,7 +141,7 @@ class Channels:
 
         for path in self._library.cache_of(index.project).glob("vectors-*.db"):
             cache = VectorCache(path)
-            cache.keep_only(set(index.passages["key"].tolist()), spare=0)
+            cache.keep_only(set(index.postings.table["key"].tolist()), spare=0)
             cache.close()
 
     def prune(self) -> None:

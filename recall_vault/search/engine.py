@@ -1,19 +1,21 @@
 """The search package's front door: current indexes, with as many channels as can be had without long waits."""
 
 from collections.abc import Callable, Collection, Iterable
+from typing import TYPE_CHECKING
 
 from recall_vault.notes import times
 from recall_vault.notes.note import Note
 from recall_vault.search import models
 from recall_vault.search.background import Background
 from recall_vault.search.channels import SPELLING, Channels
-from recall_vault.search.haystack import Haystack
 from recall_vault.search.index import ProjectIndex
 from recall_vault.search.library import Library
-from recall_vault.search.ranking import Hit, rank
-from recall_vault.search.similar import Similar, similar_to
 from recall_vault.store.layout import Layout
 from recall_vault.store.usage import Usage
+
+if TYPE_CHECKING:
+    from recall_vault.search.ranking import Hit
+    from recall_vault.search.similar import Similar
 
 Admits = Callable[[Note], bool]
 
@@ -35,7 +37,7 @@ class Engine:
         if self._watch and not self._background:
             self._background = Background(self.library, self.channels, first_needed)
 
-    def search(self, indexes: list[ProjectIndex], query: str, limit: int, admits: Admits) -> list[Hit]:
+    def search(self, indexes: list[ProjectIndex], query: str, limit: int, admits: Admits) -> "list[Hit]":
         """A process's first answer skips the channels still loading, unless it finds no strong hit without them."""
         if not any(index.notes for index in indexes):
             return []
@@ -51,11 +53,14 @@ class Engine:
         self.channels.load_spelling()
         return self._rank(indexes, query, limit, admits)
 
-    def similar(self, note: Note, indexes: list[ProjectIndex], admits: Admits) -> list[Similar]:
+    def similar(self, note: Note, indexes: list[ProjectIndex], admits: Admits) -> "list[Similar]":
+        from recall_vault.search.haystack import Haystack
+        from recall_vault.search.similar import similar_to
+
         home = self.library.index(note.project)
         if not self._watch:
             self.channels.load_encoder()
-        if len(home.rows[note.path]) == 1:
+        if len(home.postings.rows[note.path]) == 1:
             self.channels.embed(home, most=1)
         haystack = Haystack(indexes, self.channels, lambda other: other is not note and admits(other))
         return similar_to(note, home, haystack)
@@ -119,7 +124,10 @@ class Engine:
         )
         return has_encoder and (self.channels.can_spell or SPELLING not in self.channels.wanted)
 
-    def _rank(self, indexes: list[ProjectIndex], query: str, limit: int, admits: Admits) -> list[Hit]:
+    def _rank(self, indexes: list[ProjectIndex], query: str, limit: int, admits: Admits) -> "list[Hit]":
+        from recall_vault.search.haystack import Haystack
+        from recall_vault.search.ranking import rank
+
         backlog = self.channels.backlog(indexes)
         if self._background and backlog > _EMBED_IN_CALL:
             self._wake()

@@ -28,31 +28,28 @@ class Haystack:
         self, indexes: Sequence[ProjectIndex], channels: Channels, admits: Callable[[Note], bool]
     ) -> None:
         self.indexes = [index for index in indexes if index.notes]
-        self.statistics = Statistics([index.bm25 for index in self.indexes])
+        self.statistics = Statistics([index.postings.bm25 for index in self.indexes])
         self.channels, self.admits = channels, admits
-        self._starts = [0, *accumulate(len(index.paths) for index in self.indexes)]
+        self._starts = [0, *accumulate(len(index.postings.paths) for index in self.indexes)]
         self._admitted: dict[int, Note | None] = {}
 
     def locate(self, place: int) -> tuple[ProjectIndex, int]:
         at = bisect.bisect_right(self._starts, place) - 1
         return self.indexes[at], place - self._starts[at]
 
-    def first_place(self, index: ProjectIndex, note: Note) -> int:
-        return self._starts[self.indexes.index(index)] + index.rows[note.path][0]
-
     def note_at(self, place: int) -> Note | None:
         """None if the search's filters leave it out."""
         if place not in self._admitted:
             index, row = self.locate(place)
-            note = index.notes.get(index.paths[row])
+            note = index.notes.get(index.postings.paths[row])
             self._admitted[place] = note if note and self.admits(note) else None
         return self._admitted[place]
 
     def column(self, name: str, places: Any) -> Any:
-        """One column of `PASSAGE` for these places."""
+        """One column of `postings.ROW` for these places."""
         values = np.zeros(len(places), np.int64)
         for index, chosen, rows in self._by_index(places):
-            values[chosen] = index.passages[name][rows]
+            values[chosen] = index.postings.table[name][rows]
         return values
 
     def weight(self, word: QueryWord) -> float:
@@ -60,14 +57,16 @@ class Haystack:
 
     def bm25(self, words: Sequence[QueryWord]) -> Floats:
         terms = list(dict.fromkeys(term for word in words for term in word.terms))
-        return self._joined([index.bm25.get_scores(terms, self.statistics) for index in self.indexes])
+        return self._joined(
+            [index.postings.bm25.get_scores(terms, self.statistics) for index in self.indexes]
+        )
 
     def holding(self, word: QueryWord, places: Any) -> Any:
         """For each place, whether its passage has the word."""
         held = np.zeros(self._starts[-1], bool)
         for index, start in zip(self.indexes, self._starts, strict=False):
             for term in word.terms:
-                held[start:][index.bm25.rows_with(term)] = True
+                held[start:][index.postings.bm25.rows_with(term)] = True
         return held[places]
 
     def spelling(self, words: Sequence[QueryWord], spellings: "Spellings") -> Floats:
@@ -81,7 +80,7 @@ class Haystack:
                 weight = alike[term] if term in closest else 1
                 weight *= min(self.statistics.idf(term), self.weight(word))
                 for index, start in zip(self.indexes, self._starts, strict=False):
-                    rows, saturations = index.bm25.saturations(term, self.statistics.average_length)
+                    rows, saturations = index.postings.bm25.saturations(term, self.statistics.average_length)
                     best[start:][rows] = np.maximum(best[start:][rows], weight * saturations)
             total += best
         return total
@@ -132,11 +131,11 @@ class Haystack:
 
     def _by_index(self, places: Any) -> Iterator[tuple[ProjectIndex, Any, Any]]:
         for index, start in zip(self.indexes, self._starts, strict=False):
-            chosen = np.flatnonzero((places >= start) & (places < start + len(index.paths)))
+            chosen = np.flatnonzero((places >= start) & (places < start + len(index.postings.paths)))
             if len(chosen):
                 yield index, chosen, places[chosen] - start
 
     def _joined(self, scores: list[Floats]) -> Floats:
         return np.concatenate(
-            [each[: len(index.paths)] for index, each in zip(self.indexes, scores, strict=True)]
+            [each[: len(index.postings.paths)] for index, each in zip(self.indexes, scores, strict=True)]
         )

@@ -1,5 +1,6 @@
 """Long notes are searched as passages, cut where the text itself breaks."""
 
+from recall_vault.notes.note import Note
 from recall_vault.search.languages import unspaced_share
 
 PASSAGE_CHARS = 700
@@ -15,6 +16,10 @@ def spans(body: str) -> list[tuple[int, int]]:
         found.append((start, end))
         start = end
     return [*found, (start, len(body))]
+
+
+def titled(note: Note, start: int, end: int) -> str:
+    return f"{note.title or ''}\n{note.body[start:end]}".strip()
 
 
 def _room(body: str, start: int) -> int:

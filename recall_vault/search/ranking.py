@@ -43,7 +43,7 @@ def rank(
     haystack: Haystack, query: str, limit: int, now: float, uses_of: Callable[[str], priors.Uses]
 ) -> list[Hit]:
     words, language = terms.query_words(
-        query, {each for index in haystack.indexes for each in index.languages()}
+        query, {each for index in haystack.indexes for each in index.postings.languages()}
     )
     if not words or not haystack.indexes:
         return []
@@ -85,7 +85,7 @@ def rank(
         factors = priors.factors(note, uses_of(note.id), now)
         hits[note.project, note.path] = Hit(
             note,
-            index.passages[row].item()[:2],
+            index.postings.span(row),
             float(relevance[at]) * math.prod(factors.values()),
             bool(is_strong[at]),
             {channel: ranking.index(place) + 1 for channel, ranking in rankings.items() if place in ranking},
@@ -132,10 +132,9 @@ def _neighbours(haystack: Haystack, places: list[int]) -> list[tuple[int, int, f
     found = []
     for place in places:
         index, row = haystack.locate(place)
-        for distance, note in index.neighbours(index.notes[index.paths[row]]):
-            if len(index.rows[note.path]) == 1 and haystack.note_at(
-                other := haystack.first_place(index, note)
-            ):
+        for distance, path in index.timeline.neighbours(index.note_in(row)):
+            rows = index.postings.rows[path]
+            if len(rows) == 1 and haystack.note_at(other := place - row + rows[0]):
                 found.append((place, other, _PULL[distance]))
     return found
 

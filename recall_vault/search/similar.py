@@ -22,15 +22,15 @@ class Similar(NamedTuple):
 
 def similar_to(note: Note, home: ProjectIndex, haystack: Haystack, most: int = 3) -> list[Similar]:
     """Compares the note's first passage. `haystack` must not admit the note itself."""
-    own_row = home.rows[note.path][0]
+    own_row = home.postings.rows[note.path][0]
     text = home.text_of(own_row)
-    words, _ = terms.query_words(text, home.languages())
+    words, _ = terms.query_words(text, home.postings.languages())
     own_vectors = haystack.channels.vectors(home)
     found: dict[str, Similar] = {}
     for place in haystack.best(haystack.bm25(words), _CANDIDATES):
         index, row = haystack.locate(place)
-        other, other_text = index.notes[index.paths[row]], index.text_of(row)
-        other_words, _ = terms.query_words(other_text, home.languages())
+        other, other_text = index.note_in(row), index.text_of(row)
+        other_words, _ = terms.query_words(other_text, home.postings.languages())
         common = {word.terms for word in words} & {word.terms for word in other_words}
         overlap = 2 * len(common) / (len(words) + len(other_words))
         vectors = haystack.channels.vectors(index)

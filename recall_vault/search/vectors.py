@@ -18,17 +18,17 @@ class Vectors:
         self.cache = VectorCache(cache_folder / f"vectors-{encoder.identity}.db")
         self._matrix = np.zeros((0, encoder.dimensions), np.float32)  # zeros where there is no vector
         self.waiting: dict[int, list[int]] = {}  # rows by the key of the text that they still need embedded
-        index.new_rows = set(range(len(index.paths)))
+        index.postings.new_rows = set(range(len(index.postings.paths)))
 
     def follow_index(self) -> None:
         index = self._index
-        if not index.new_rows:
+        if not index.postings.new_rows:
             return
-        rows = np.fromiter(index.new_rows, np.intp)
-        index.new_rows.clear()
-        self._matrix = with_room(self._matrix, len(index.passages))
+        rows = np.fromiter(index.postings.new_rows, np.intp)
+        index.postings.new_rows.clear()
+        self._matrix = with_room(self._matrix, len(index.postings.table))
         self._matrix[rows] = 0
-        passages = index.passages[rows]
+        passages = index.postings.table[rows]
         wanted = (passages["key"] != 0) & self._encoder.readable[passages["language"]]
         keys = passages["key"][wanted].tolist()
         for key, row in zip(keys, rows[wanted].tolist(), strict=True):
@@ -63,14 +63,16 @@ class Vectors:
 
     def cosines(self, vector: Floats, rows: Sequence[int] | None = None) -> Floats:
         """Of these rows or of all; 0 for a row without a vector."""
-        return (self._matrix[: len(self._index.paths)] if rows is None else self._matrix[rows]) @ vector
+        return (
+            self._matrix[: len(self._index.postings.paths)] if rows is None else self._matrix[rows]
+        ) @ vector
 
     def vector(self, row: int) -> Floats:
         return self._matrix[row]  # type: ignore[no-any-return]
 
     def token_bits(self, rows: Sequence[int]) -> list[bytes]:
         """Empty for a row without a vector. What the cache has lost is embedded again."""
-        keys = self._index.passages["key"][rows].tolist()
+        keys = self._index.postings.table["key"][rows].tolist()
         found = dict(self.cache.read("tokens", keys))
         for key, row in zip(keys, rows, strict=True):
             if key not in found and self._matrix[row].any():
@@ -80,7 +82,7 @@ class Vectors:
         return [found.get(key, b"") for key in keys]
 
     def prune(self) -> None:
-        keys = set(self._index.passages["key"].tolist())
+        keys = set(self._index.postings.table["key"].tolist())
         self.cache.keep_only(keys, spare=100 + len(keys) // 5)
 
     def _fill(self, found: list[tuple[int, bytes]]) -> None:
@@ -88,8 +90,8 @@ class Vectors:
         vectors = np.frombuffer(b"".join(vector for _, vector in found), np.float16)
         pairs = [(row, at, key) for at, (key, _) in enumerate(found) for row in self.waiting.pop(key, ())]
         rows, places, keys = np.array(pairs, np.int64).reshape(-1, 3).T
-        current = self._index.passages["key"][rows] == keys
+        current = self._index.postings.table["key"][rows] == keys
         self._matrix[rows[current]] = vectors.reshape(-1, self._encoder.dimensions)[places[current]]
 
     def _rows_still_holding(self, key: int, rows: Iterable[int]) -> list[int]:
-        return [row for row in rows if self._index.passages["key"][row] == key]
+        return [row for row in rows if self._index.postings.table["key"][row] == key]

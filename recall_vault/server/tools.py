@@ -152,6 +152,12 @@ TOOLS = {
         },
         "reads",
     ),
+    "memory_import": Tool(
+        "Turn this project's Markdown documents into memories. The sources are not changed; a second run adds nothing.",
+        {},
+        {"paths": _texts("Inside the project. Default: docs/ and .trae/documents/"), "dry_run": _flag()},
+        "repeats",
+    ),
     "memory_setup": Tool(
         "Prepare this project: adds a short block on using memory to its agent rules file.", {}, {}, "repeats"
     ),

@@ -11,7 +11,7 @@ from recall_vault import __version__
 from recall_vault.store import files
 
 # Raise the last number when the terms, the passages or the fields of `Note` change.
-_FORMAT = f"{__version__} {sys.version_info[:2]} 1".encode()
+_FORMAT = f"{__version__} {sys.version_info[:2]} 2".encode()
 
 
 def save(path: Path, value: Any) -> None:

@@ -2,20 +2,22 @@
 
 import heapq
 import json
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from recall_vault.errors import VaultError
 from recall_vault.notes import limits, times
 from recall_vault.notes.note import Note
 from recall_vault.search import priors
 from recall_vault.search.excerpts import estimate_tokens, excerpt
-from recall_vault.search.ranking import Hit
 from recall_vault.store import versions
 from recall_vault.store.layout import SHARED
 from recall_vault.vault import describing
 from recall_vault.vault.core import Result, VaultCore, operation
 from recall_vault.vault.describing import describe, iso, lean
 from recall_vault.vault.filters import Filters, Selection, check_limit
+
+if TYPE_CHECKING:
+    from recall_vault.search.ranking import Hit
 
 _BACKLOG_TO_REMIND = 50
 _DEFAULT_TOKENS = 2000
@@ -140,7 +142,7 @@ class Recalling(VaultCore):
             }
             return {"id": note.id, "text": note.body} | describe(self, note, lineage) | lean(details)
 
-    def _described_hit(self, hit: Hit, selection: Selection) -> Result:
+    def _described_hit(self, hit: "Hit", selection: Selection) -> Result:
         note = hit.note
         match = "strong" if hit.is_strong else "weak"
         edited = bool(selection.known_at and note.updated and note.updated > selection.known_at)
@@ -180,7 +182,7 @@ def _check_query(query: str, limit: int, max_tokens: int | None) -> None:
     check_limit(limit)
 
 
-def _fill_texts(results: list[Result], hits: list[Hit], query: str, budget: int) -> None:
+def _fill_texts(results: list[Result], hits: "list[Hit]", query: str, budget: int) -> None:
     """Short notes stay whole and leave the rest of their share to the long ones."""
     sizes = [_size(result) for result in results]
     while len(results) > 1 and sum(sizes) + _LEAST_TEXT_TOKENS * len(results) > budget:

@@ -29,20 +29,39 @@ def answers_after_remember(chosen, name, notes, queries):
     with system.serve() as server:
         id_of = {}
         for note in notes:
-            stored = server.call("remember", content=note["text"], title=note.get("title"), project=note["scope"], valid_from=note.get("created"))
+            stored = server.call(
+                "remember",
+                content=note["text"],
+                title=note.get("title"),
+                project=note["scope"],
+                valid_from=note.get("created"),
+            )
             id_of[stored["id"]] = note["id"]
-        return [[([id_of[key] for key in system.search(server, query["query"], query["scope"], 10)], query["relevant"]) for query in queries]]
+        return [
+            [
+                (
+                    [id_of[key] for key in system.search(server, query["query"], query["scope"], 10)],
+                    query["relevant"],
+                )
+                for query in queries
+            ]
+        ]
 
 
 def best_figures(by_mode):
-    recall, ndcg = max((mean(recall_at_10(*each) for each in found), mean(ndcg_at_10(*each) for each in found)) for found in by_mode)
+    recall, ndcg = max(
+        (mean(recall_at_10(*each) for each in found), mean(ndcg_at_10(*each) for each in found))
+        for found in by_mode
+    )
     return f"{recall:.3f} / {ndcg:.3f}"
 
 
 def more_options(parser):
     parser.add_argument("--sets", nargs="+", help="all by default")
     parser.add_argument("--systems", nargs="+", default=["recall-vault"], choices=SYSTEMS)
-    parser.add_argument("--remember", action="store_true", help="store through the `remember` tool instead of as files")
+    parser.add_argument(
+        "--remember", action="store_true", help="store through the `remember` tool instead of as files"
+    )
 
 
 def main():
@@ -53,7 +72,13 @@ def main():
         if chosen.remember:
             row(name, best_figures(answers_after_remember(chosen, name, *labelled)))
         else:
-            row(name, *(best_figures(answers(SYSTEMS[system], chosen, name, *labelled)) for system in chosen.systems))
+            row(
+                name,
+                *(
+                    best_figures(answers(SYSTEMS[system], chosen, name, *labelled))
+                    for system in chosen.systems
+                ),
+            )
 
 
 if __name__ == "__main__":

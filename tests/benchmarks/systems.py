@@ -21,19 +21,36 @@ class System:
         (self.store / "home").mkdir(parents=True, exist_ok=True)
 
     def environment(self):
-        quiet = dict.fromkeys(("DO_NOT_TRACK", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "ORT_DISABLE_TELEMETRY"), "1")
-        return {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": str(self.store / "home"), **quiet, **self.settings()}
+        quiet = dict.fromkeys(
+            ("DO_NOT_TRACK", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "ORT_DISABLE_TELEMETRY"), "1"
+        )
+        return {
+            "PATH": "/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "HOME": str(self.store / "home"),
+            **quiet,
+            **self.settings(),
+        }
 
     def offline(self, *command):
         return ["unshare", "--net", "--map-root-user", *map(str, command)]
 
     def run(self, *command, stdin=None):
-        done = subprocess.run(self.offline(*command), env=self.environment(), cwd=self.store, input=stdin, capture_output=True, text=True)
+        done = subprocess.run(
+            self.offline(*command),
+            env=self.environment(),
+            cwd=self.store,
+            input=stdin,
+            capture_output=True,
+            text=True,
+        )
         assert done.returncode == 0, done.stderr[-2000:]
         return done.stdout
 
     def serve(self):
-        return StdioServer(self.offline(*self.command()), env=self.environment(), cwd=self.store, stderr=subprocess.DEVNULL)
+        return StdioServer(
+            self.offline(*self.command()), env=self.environment(), cwd=self.store, stderr=subprocess.DEVNULL
+        )
 
     def prepare(self, notes):
         """What is not timed: writing the files that a file-backed system then indexes."""
@@ -58,7 +75,12 @@ class System:
             link.symlink_to(self.chosen.peers.absolute() / "models/minilm")
 
     def bulk_load(self, notes):
-        self.run(self.program("python"), Path(__file__).with_name("peer_loaders.py"), self.name, stdin=json.dumps(notes))
+        self.run(
+            self.program("python"),
+            Path(__file__).with_name("peer_loaders.py"),
+            self.name,
+            stdin=json.dumps(notes),
+        )
 
 
 def whole_text(note):
@@ -86,8 +108,14 @@ class RecallVault(System):
 
     def prepare(self, notes):
         for note in notes:
-            fields = {"title": note.get("title"), "created": note.get("created"), "priority": note.get("priority")}
-            header = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items() if value)
+            fields = {
+                "title": note.get("title"),
+                "created": note.get("created"),
+                "priority": note.get("priority"),
+            }
+            header = "".join(
+                f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items() if value
+            )
             file = self.vault / "projects" / note["scope"] / "semantic" / f"{key_of(note)}.md"
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(f"---\nid: {key_of(note)}\n{header}---\n{note['text']}\n", encoding="utf-8")
@@ -123,21 +151,31 @@ class Mempalace(System):
     def settings(self):
         self.link_model("chroma")
         palace = str(self.store / "palace")
-        return {"MEMPALACE_PALACE_PATH": palace, "MEMPALACE_EMBEDDING_MODEL": "minilm", "ANONYMIZED_TELEMETRY": "False"}
+        return {
+            "MEMPALACE_PALACE_PATH": palace,
+            "MEMPALACE_EMBEDDING_MODEL": "minilm",
+            "ANONYMIZED_TELEMETRY": "False",
+        }
 
     def command(self):
         return [self.program("mempalace-mcp")]
 
     def index(self, notes):
-        self.bulk_load([{"key": key_of(note), "scope": note["scope"], "text": whole_text(note)} for note in notes])
+        self.bulk_load(
+            [{"key": key_of(note), "scope": note["scope"], "text": whole_text(note)} for note in notes]
+        )
 
     def remember(self, server, note):
-        assert server.call("mempalace_add_drawer", wing=note["scope"], room="notes", content=note["text"])["success"]
+        assert server.call("mempalace_add_drawer", wing=note["scope"], room="notes", content=note["text"])[
+            "success"
+        ]
 
     def search(self, server, query, scope, limit, **mode):
         # It takes 250 characters at most, and returns chunks, several of which may be of one note.
         chunks = limit if limit < 10 else 5 * limit
-        found = server.call("mempalace_search", query=query[-250:], wing=scope, limit=chunks, **mode)["results"]
+        found = server.call("mempalace_search", query=query[-250:], wing=scope, limit=chunks, **mode)[
+            "results"
+        ]
         return list(dict.fromkeys(hit["drawer_id"].partition("-")[0] for hit in found))
 
 
@@ -169,7 +207,9 @@ class MemoryService(System):
         assert "successfully" in server.text("memory_store", content=note["text"], conversation_id="bench")
 
     def search(self, server, query, scope, limit, **mode):
-        return re.findall(r"(?m)^\s*Hash: ([0-9a-f]{64})", server.text("memory_search", query=query, limit=limit, **mode))
+        return re.findall(
+            r"(?m)^\s*Hash: ([0-9a-f]{64})", server.text("memory_search", query=query, limit=limit, **mode)
+        )
 
     def key(self, note):
         return hashlib.sha256(note["id"].encode()).hexdigest()
@@ -192,7 +232,11 @@ class BasicMemory(System):
             "SEMANTIC_MIN_SIMILARITY": "0.3",
             "SEMANTIC_EMBEDDING_CACHE_DIR": self.chosen.peers.absolute() / "models/fastembed",
         }
-        others = {"FASTMCP_CHECK_FOR_UPDATES": "off", "FASTMCP_SHOW_SERVER_BANNER": "false", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+        others = {
+            "FASTMCP_CHECK_FOR_UPDATES": "off",
+            "FASTMCP_SHOW_SERVER_BANNER": "false",
+            "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        }
         return {f"BASIC_MEMORY_{name}": str(value) for name, value in own.items()} | others
 
     def command(self):
@@ -209,10 +253,14 @@ class BasicMemory(System):
         self.run(self.program("basic-memory"), "reindex")
 
     def remember(self, server, note):
-        server.text("write_note", title=key_of(note), content=note["text"], directory="new", output_format="json")
+        server.text(
+            "write_note", title=key_of(note), content=note["text"], directory="new", output_format="json"
+        )
 
     def search(self, server, query, scope, limit, **mode):
-        found = server.call("search_notes", query=query, page_size=limit, output_format="json", **mode)["results"]
+        found = server.call("search_notes", query=query, page_size=limit, output_format="json", **mode)[
+            "results"
+        ]
         return list(dict.fromkeys(Path(hit["file_path"]).stem for hit in found))
 
 
@@ -226,7 +274,9 @@ class ServerMemory(System):
         return {"MEMORY_FILE_PATH": str(self.store / "memory.jsonl")}
 
     def command(self):
-        package = self.chosen.peers.absolute() / self.name / "node_modules/@modelcontextprotocol/server-memory"
+        package = (
+            self.chosen.peers.absolute() / self.name / "node_modules/@modelcontextprotocol/server-memory"
+        )
         return [shutil.which("node"), package / "dist/index.js"]
 
     def index(self, notes):
@@ -243,4 +293,7 @@ class ServerMemory(System):
         return {"name": key_of(note), "entityType": "note", "observations": [whole_text(note)]}
 
 
-SYSTEMS = {each.name: each for each in (RecallVault, RecallVaultLexical, Mempalace, MemoryService, BasicMemory, ServerMemory)}
+SYSTEMS = {
+    each.name: each
+    for each in (RecallVault, RecallVaultLexical, Mempalace, MemoryService, BasicMemory, ServerMemory)
+}
