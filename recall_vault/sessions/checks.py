@@ -8,15 +8,17 @@ _WRAPPERS = {
 }
 _RUNNERS = {
     *("pytest", "unittest", "tox", "nox", "mypy", "pyright", "jest", "vitest", "mocha", "tsc", "eslint"),
-    *("rspec", "phpunit", "ctest", "make", "ninja", "cmake", "mvn", "mvnw", "gradle", "gradlew"),
+    *("rspec", "phpunit", "ctest", "cmake"),
     *("gcc", "g++", "clang", "javac", "rustc", "msbuild", "xcodebuild", "webpack"),
 }
+_BUILDERS = {"make", "ninja", "mvn", "mvnw", "gradle", "gradlew"}  # with no task, they build
 _WITH_TASKS = {
+    *_BUILDERS,
     *("npm", "pnpm", "yarn", "bun", "deno", "node", "cargo", "go", "dotnet", "swift", "mix", "rake", "rails"),
     *("just", "bazel", "sbt", "zig", "flutter", "dart", "docker", "vite", "next", "playwright", "ruff"),
     "manage.py",
 }
-_TASK = r"(?<![a-z])(?:tests?|build|check|typecheck|lint|compile|clippy|vet|verify)(?![a-z])"
+_TASK = r"(?<![a-z])(?:tests?|build|check|typecheck|lint|compile|clippy|vet|verify|package|assemble)(?![a-z])"
 _FAILURE = (
     r"(?m)\b[1-9]\d{0,5} (?:failed|failing|errors?)\b"
     r"|^(?:FAIL(?:ED)?\b|error(?:\[\w{1,9}\])?:|npm (?:ERR!|error))"
@@ -40,10 +42,10 @@ def check_name(command: str) -> str:
     for step in re.split(r"[;&|\n]+", command[:2000].partition("<<")[0]):
         words = [word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe") for word in step.split()]
         words = [word for word in words if word and not _only_launches(word)]
-        if not words:
+        if not words or re.search(r"--(?:version|help|collect-only)\b", step):
             continue
         program = words[0]
-        if program in _RUNNERS:
+        if program in _RUNNERS or (program in _BUILDERS and words[1:] in ([], ["all"])):
             return program
         if program in _WITH_TASKS:
             if task := next((word for word in words[1:3] if word in _RUNNERS or re.search(_TASK, word)), ""):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 NO_PROJECT = "_no-project"
 _KEPT_DAYS = 90
+_RETIRED = "retired"
 _LOCK_SECONDS = 8
 
 
@@ -81,7 +82,8 @@ def key_of(session: str) -> str:
 
 def is_known(layout: Layout, session: str) -> bool:
     """Whether hooks followed this conversation. If so its transcript may hold what was said in a pause."""
-    return (_folder(layout) / f"{key_of(session)}.db").exists()
+    name = f"{key_of(session)}.db"
+    return (_folder(layout) / name).exists() or (_folder(layout) / _RETIRED / name).exists()
 
 
 @contextmanager
@@ -119,10 +121,12 @@ def latest(layout: Layout, project: str | None, limit: int, *, but: str = "") ->
 
 
 def forget_old(layout: Layout) -> None:
+    """Leaves an empty file for each, for `is_known`."""
     oldest = time.time() - _KEPT_DAYS * 86_400
-    for path in _folder(layout).iterdir():
+    for path in _folder(layout).glob("*.db"):
         with suppress(OSError):  # another hook got there first
             if path.stat().st_mtime < oldest:
+                files.write_atomic(path.parent / _RETIRED / path.name, b"", durable=False)
                 path.unlink()
 
 

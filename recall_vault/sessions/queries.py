@@ -10,7 +10,7 @@ _CHAT = """ok okay yes yeah yep y n sure thanks thank thx please hi hello hey gr
     perfect lgtm sounds looks continue proceed go ahead on keep going try again retry stop wait done now
     next let lets want need like think know tell show help remind look see make add fix use using get give
     put run work works one thing something anything everything here right still way out up then first really
-    actually maybe"""
+    actually maybe other another"""
 _CHINESE_CHAT = "好的?|继续|谢谢|可以|是的|对的?|行|嗯|没问题|再试一次|请|吧"
 
 

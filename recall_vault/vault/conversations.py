@@ -24,6 +24,7 @@ _INJECTED = 3
 _MATCH_TOKENS = 200
 _BRIEFING_TOKENS = 100
 _BRIEFING_NOTES = 30
+_SHORT_NOTE_CHARS = 500
 
 
 class Mention(NamedTuple):
@@ -208,8 +209,17 @@ def _importance(note: Note) -> tuple[int, bool, bool, bool, float]:
 
 
 def _shares_enough(hit: Hit, query: str) -> bool:
-    """One word in common makes a fair answer to a question, but no reason to interrupt."""
+    """A word in common makes a fair answer to a question, but no reason to interrupt.
+
+    It takes two, in a short note or a title. A long passage holds many everyday words, so there four.
+    """
     note = hit.note
-    held, language = terms.note_terms(" ".join([note.title or "", *note.tags, note.body[slice(*hit.span)]]))
+    label, passage = " ".join([note.headline, *note.tags]), note.body[slice(*hit.span)]
+    held, language = terms.note_terms(f"{label} {passage}")
     words = terms.query_words(query, [language])[0]
-    return sum(not set(word.terms).isdisjoint(held) for word in words) >= min(2, len(words))
+
+    def shared(among: Collection[str]) -> int:
+        return sum(any(term in among for term in word.terms) for word in words)
+
+    gist = held if len(note.body) <= _SHORT_NOTE_CHARS else terms.note_terms(label)[0]
+    return shared(gist) >= min(2, len(words)) or shared(held) >= 4

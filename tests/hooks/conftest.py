@@ -1,4 +1,4 @@
-import subprocess
+from functools import partial
 
 import pytest
 
@@ -6,6 +6,7 @@ from recall_vault import Vault
 from recall_vault.clients.hooks import status, worker
 from recall_vault.sessions import log
 from recall_vault.store.layout import Layout
+from tests import support
 from tests.hooks.ide import Conversation
 
 
@@ -18,17 +19,13 @@ def layout(tmp_path, monkeypatch):
 @pytest.fixture
 def repository(tmp_path):
     folder = tmp_path.resolve() / "ledger"
-    subprocess.run(["git", "init", "-q", folder], check=True)
+    support.git(tmp_path, "init", folder)
     return folder
 
 
 @pytest.fixture
 def git(repository):
-    def run(*arguments):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        return subprocess.check_output(["git", *identity, *arguments], cwd=repository, encoding="utf-8")
-
-    return run
+    return partial(support.git, repository)
 
 
 @pytest.fixture

@@ -2,17 +2,15 @@
 
 import json
 import subprocess
-import sys
 from uuid import uuid4
 
 from recall_vault.clients.hooks import runner
 from tests.sessions.records import ClaudeCode, append, fresh_id
-
-COMMAND = [sys.executable, "-m", "recall_vault", "hook"]
+from tests.support import COMMAND
 
 
 def run_process(stdin, *arguments, python_options=()):
-    command = [COMMAND[0], *python_options, *COMMAND[1:], *arguments]
+    command = [COMMAND[0], *python_options, *COMMAND[1:], "hook", *arguments]
     return subprocess.run(command, input=stdin, capture_output=True, timeout=60)
 
 

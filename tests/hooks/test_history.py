@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from recall_vault.sessions import marks
 from tests.sessions.records import CodeBuddy, Codex, append
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 4
@@ -72,6 +73,17 @@ def test_a_forked_conversation_does_not_log_its_parent_again(converse, logged):
     chat.start("resume")
     chat.exchange("after", "ok")
     assert logged() == [("prompt", "after"), ("reply", "ok")]
+
+
+def test_old_marks_go_but_the_conversation_stays_known_to_the_importer(converse, layout):
+    old = converse()
+    old.start()
+    [path] = (layout.local / "conversations").iterdir()
+    os.utime(path, (0, 0))
+    converse().start()
+    assert not path.exists()
+    assert marks.is_known(layout, old.session)
+    assert not marks.is_known(layout, "another")
 
 
 def test_injected_text_and_our_own_commands_are_not_logged(converse, vault, logged):
@@ -167,7 +179,7 @@ def test_output_dir_keeps_copies_that_git_ignores(converse, repository, reposito
     background()
     assert (repository / ".recall/history.md").read_text(encoding="utf-8").count("## User") == 2
     assert "Those too." in (repository / ".recall/context.md").read_text(encoding="utf-8")
-    assert git("status", "--porcelain", "-uall") == "?? recall.config.json\n"
+    assert git("status", "--porcelain", "-uall") == "?? recall.config.json"
 
 
 @pytest.mark.parametrize(

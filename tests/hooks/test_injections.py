@@ -86,6 +86,14 @@ def test_nothing_is_injected_when_nothing_fits(converse, notes, prompt):
     assert converse().prompt(prompt) == ""
 
 
+def test_everyday_words_deep_in_a_long_note_are_no_match(converse, vault):
+    vault.remember(
+        f"{'Invoices are numbered by year. ' * 20} Commit the counter, then push.", title="Invoice numbers"
+    )
+    assert converse().prompt("Commit this and push") == ""
+    assert "numbered by year" in converse().prompt("How do invoice numbers work?")
+
+
 def test_at_most_three_matches_and_none_from_the_briefing(converse, vault):
     for region in ("north", "south", "east", "west", "central"):
         vault.remember(f"The backup schedule for {region} is nightly.")

@@ -1,12 +1,11 @@
 import json
-import subprocess
-import sys
-import time
+from functools import partial
 
 import pytest
 
 from tests.hooks.ide import Conversation, run_process
 from tests.sessions.records import Codex
+from tests.support import cli, eventually
 
 GOAL = "Move the ledger to integer cents"
 REPLY = "Totals are integer cents now, because floats drifted. Next step: migrate the refund code."
@@ -14,11 +13,7 @@ REPLY = "Totals are integer cents now, because floats drifted. Next step: migrat
 
 @pytest.fixture
 def command(repository, layout):
-    def run(*arguments):
-        command = [sys.executable, "-m", "recall_vault", *arguments]
-        return subprocess.run(command, cwd=repository, capture_output=True, encoding="utf-8")
-
-    return run
+    return partial(cli, cwd=repository, check=False)
 
 
 def test_one_summary_per_conversation_kept_up_to_date(converse, background, summaries, repository, git):
@@ -139,8 +134,4 @@ def test_stop_leaves_the_summary_to_another_process(layout, repository, summarie
     chat.record("edit", "cart.py")
     stopped = run_process(chat.payload("Stop", last_assistant_message=REPLY), "--client", "claude-code")
     assert (stopped.returncode, stopped.stdout, stopped.stderr) == (0, b"", b"")
-    for _ in range(600):
-        if summaries():
-            break
-        time.sleep(0.1)
-    assert "migrate the refund code" in summaries()[0]
+    assert "migrate the refund code" in eventually(summaries)[0]

@@ -4,6 +4,7 @@ Any other exit code can block the user's prompt or keep the agent from stopping.
 """
 
 import json
+import os
 import sys
 from contextlib import suppress
 from itertools import pairwise
@@ -14,20 +15,19 @@ from recall_vault.sessions.loose import as_record
 from recall_vault.store.layout import Layout
 
 _LARGEST_PAYLOAD = 64 << 20
+_USAGE = "Usage: recall-vault hook --client NAME\n\nRun by an IDE, with an event's payload on stdin."
 
 
 def main(argv: list[str]) -> None:
+    """Ends the process."""
     with suppress(Exception, KeyboardInterrupt):  # even the failure could not be recorded
-        if {"-h", "--help"} & set(argv) or sys.stdin.isatty():
-            print(
-                "Usage: recall-vault hook --client NAME\n\nRun by an IDE, with an event's payload on stdin."
-            )
-        elif answer := respond(
-            Layout.locate(), _client_in(argv), sys.stdin.buffer.read(_LARGEST_PAYLOAD + 1)
-        ):
-            # Unbuffered, so that a closed pipe fails here and not as the interpreter exits.
-            with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
-                stdout.write(f"{answer}\n".encode())
+        if "-h" in argv or sys.stdin.isatty():
+            answer = _USAGE
+        else:
+            answer = respond(Layout.locate(), _client_in(argv), sys.stdin.buffer.read(_LARGEST_PAYLOAD + 1))
+        if answer:
+            print(answer, flush=True)  # ASCII, whatever the console's encoding
+    os._exit(0)  # all is written and closed, and tearing the interpreter down would only add to the wait
 
 
 def respond(layout: Layout, client: str, stdin: bytes) -> str:
