@@ -1,4 +1,4 @@
-"""Where each note lies on the map: one island for each topic, with like islands and like notes side by side."""
+"""Where each note lies on the map: an island for each topic, like islands and like notes side by side."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ Spot = tuple[float, float, int]  # x, y, island
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _SHORE = 0.9
-_WIDTH_TO_HEIGHT = 1.5
+_WIDTH_TO_HEIGHT = 1.25
 
 
 class Atlas:
@@ -91,7 +91,7 @@ def _by_columns(points: Any) -> Any:
 
 
 def _pack(radii: Any, likeness: Any) -> Any:
-    """The middles of circles that touch and do not overlap, each as near as it can be to those most like it."""
+    """The middles of circles that do not overlap, each as near as it can be to those most like it."""
     angles = np.linspace(0, 2 * math.pi, 24, endpoint=False)
     around = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     middles = np.zeros((len(radii), 2))

@@ -1,4 +1,4 @@
-"""Grouping notes by subject, from their words, tags and links. It needs no model, so the map never waits for one."""
+"""Grouping notes by their words, tags and links. It uses no model, so the map never waits for one."""
 
 import math
 from collections import Counter
@@ -59,14 +59,14 @@ class Topics:
 
     def _name(self, features: list[list[str]], everywhere: Counter[str], size: int) -> str:
         """What most of its notes have and few others do; a tag if one fits."""
-        scores: Counter[str] = Counter()
+        scores: dict[str, float] = {}
         for feature, count in Counter(chain.from_iterable(features)).items():
             if feature[0] != _PROJECT and len(feature) > 1:
                 share = count / len(features)
                 score = share * math.sqrt(share * size / everywhere[feature])
                 name = feature.removeprefix(_TAG)[:24]
-                scores[name] = max(scores[name], score * _WEIGHTS.get(feature[0], 1))
-        best = [name for name, _ in scores.most_common(2)]
+                scores[name] = max(scores.get(name, 0), score * _WEIGHTS.get(feature[0], 1))
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
         return " · ".join(best if best and best[0] in self.names else best[:1])
 
 
