@@ -103,6 +103,14 @@ def test_a_block_takes_each_clients_shape(converse, configure, client, event, pa
     assert "`remember`" in answer
 
 
+def test_an_agent_that_the_user_stopped_is_not_started_again(converse, configure):
+    configure("stop_reminder_files = 1")
+    chat = converse(client="cursor", writer=None)
+    chat.send("postToolUse", tool_name="Write", tool_input={"file_path": "a.py"})
+    assert chat.send("stop", status="aborted") == {}
+    assert chat.send("stop", status="completed")
+
+
 def test_windsurf_is_logged_and_never_answered(layout, repository, logged, converse, monkeypatch):
     monkeypatch.chdir(repository)
     steps = {

@@ -116,6 +116,9 @@ def _first(payload: Record, places: list[str]) -> object:
 def _at(payload: Record, place: str) -> object:
     if place.startswith("$"):
         return os.environ.get(place[1:])
+    if "=" in place:
+        path, _, wanted = place.partition("=")
+        return _at(payload, path) == wanted
     value: object = payload
     for step in place.split("."):
         if isinstance(value, list):
