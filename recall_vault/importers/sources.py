@@ -25,6 +25,9 @@ class Collection(NamedTuple):
     name: str
     checkout: Checkout | None = None
 
+    def place_of(self, path: Path) -> str:
+        return unicodedata.normalize("NFC", "/".join(path.parts[len(self.root.parts) :]))
+
 
 class Surroundings:
     """What one import has learnt of the folders around its files, each of which is examined once."""
@@ -38,12 +41,6 @@ class Surroundings:
         self.checkout_at = cache(self._checkout_at)
         self.collection_of = cache(self._collection_of)
         self.commit_times = cache(_commit_times)
-
-    def name_of(self, path: Path, *, at_home: bool) -> str:
-        """`docs/a.md` in the project of its own repository, `host/owner/name//docs/a.md` in any other."""
-        collection = self.collection_of(path.parent)
-        inside = "/".join(path.parts[len(collection.root.parts) :])
-        return unicodedata.normalize("NFC", inside if at_home else f"{collection.name}//{inside}")
 
     def _checkout_at(self, folder: Path) -> Checkout | None:
         if self.confined:
@@ -73,9 +70,13 @@ class Source:
         self.name = path.name.lower()
         self.folders = tuple(part.lower() for part in path.parts[:-1])
 
-    @property
+    @cached_property
     def collection(self) -> Collection:
         return self.around.collection_of(self.path.parent)
+
+    @cached_property
+    def place(self) -> str:
+        return self.collection.place_of(self.path)
 
     @cached_property
     def modified(self) -> float:
@@ -83,8 +84,7 @@ class Source:
         moment = min(self.path.stat().st_mtime, times.now())
         checkout = self.collection.checkout
         if checkout and checkout.is_repository:
-            name = self.around.name_of(self.path, at_home=True)
-            moment = min(moment, self.around.commit_times(checkout.root).get(name, moment))
+            moment = min(moment, self.around.commit_times(checkout.root).get(self.place, moment))
         return max(moment, 1)
 
     @cached_property
@@ -98,7 +98,7 @@ class Source:
     def text(self, most_mb: int | None = None) -> str:
         """Without a BOM, and with plain line ends. By default it may be as large as a note."""
         if most_mb is None:
-            text, _ = scanning.read_text(os.path.realpath(self.path))
+            text, _ = scanning.read_text(os.path.realpath(self.path) if self.is_named else self.path)
         elif self.path.stat().st_size > most_mb << 20:
             raise VaultError(f"The file is over the limit of {most_mb} MB. Split it.")
         else:

@@ -64,7 +64,8 @@ class Exporting(Remembering):
         folder, notes = self.layout.folder_of(project), []
         for path in sorted(scanning.scan(folder)):
             try:
-                os.fsencode(path).decode()
+                if masked(os.fsencode(path).decode()) != path:
+                    raise VaultError("Its name looks like a secret. Rename it.")
                 text, kinds = export_file.without_secrets(scanning.read_text(folder / path)[0])
                 notes.append({"path": path, "modified_ns": (folder / path).stat().st_mtime_ns, "text": text})
                 report.redacted |= dict.fromkeys(kinds)

@@ -14,7 +14,6 @@ from recall_vault.notes.note import Note, digest, new_id, statement_of
 from recall_vault.notes.redaction import masked
 from recall_vault.store.checkout import Checkout
 from recall_vault.vault.core import Result
-from recall_vault.vault.drafts import Draft
 from recall_vault.vault.linking import SUPERSEDES
 from recall_vault.vault.remembering import Remembering
 
@@ -25,7 +24,11 @@ _LONGEST_LINE = 500
 
 
 class Batch:
-    """Everything is keyed by origin: `file:docs/a.md`, or `file:AGENTS.md#testing` for a part of a file."""
+    """Everything is keyed by origin.
+
+    That is `file:docs/a.md` in the project of the file's own repository, `file:host/owner/name//docs/a.md` in
+    any other, and `file:AGENTS.md#testing` for a part of a file.
+    """
 
     def __init__(
         self, vault: Remembering, project: str, report: Report, project_of: Callable[[Checkout], str]
@@ -36,7 +39,6 @@ class Batch:
         self._known: dict[str, Note] = {}  # as they were before this import
         self._moved: dict[str, Note] = {}
         self._ids: dict[str, str] = {}  # what a link can point at
-        self._new_ids: set[str] = set()
         self._catalogue = Catalogue()
 
     def __len__(self) -> int:
@@ -69,12 +71,11 @@ class Batch:
             if origin not in self._entries and (file := self._in_sections.get(origin.partition("#")[0])):
                 self._end(note, file)
 
-    def _is_at_home(self, source: Source, path: Path) -> bool:
-        checkout = source.around.collection_of(path.parent).checkout
-        return bool(checkout and self._project_of(checkout) == self._project)
-
     def _origin_of(self, source: Source, path: Path) -> str:
-        return _FILE + source.around.name_of(path, at_home=self._is_at_home(source, path)).replace("#", "%23")
+        collection = source.around.collection_of(path.parent)
+        at_home = collection.checkout and self._project_of(collection.checkout) == self._project
+        name = collection.place_of(path) if at_home else f"{collection.name}//{collection.place_of(path)}"
+        return _FILE + name.replace("#", "%23")
 
     def _drop_lesser_copies(self) -> None:
         lengths = {len(entry.yields_to) for _, entry in self._entries.values()} - {0}
@@ -109,7 +110,6 @@ class Batch:
                 note_id = new_id(masked(entry.title), unique_to=f"{self._project} {origin}")
                 if index.by_id(note_id):  # kept by a page that has moved away from here
                     note_id = new_id(masked(entry.title))
-                self._new_ids.add(note_id)
             self._ids[origin] = note_id
             self._ids.setdefault(origin.partition("#")[0], note_id)
             self._catalogue.add(note_id, source.path.as_posix(), [entry.title, *entry.names])
@@ -134,20 +134,21 @@ class Batch:
         if (before.source or "").endswith(_GONE):
             self._amend(before, {"valid_to": None, "closed_at": None, "source": fields["source"]})
             return "updated"
-        # What it links to may have arrived only now. A link that the user removed stays removed.
-        late = [link for link in links if link[1] in self._new_ids and link[0] != SUPERSEDES]
-        if late and status == "unchanged":
-            self._amend(before, {"links": link_fields([*before.links, *late])})
+        late = [link for link in links if link not in before.links and link[0] != SUPERSEDES]
+        if late and status == "unchanged" and before.fingerprint == before.origin_hash:
+            self._amend(before, {"links": link_fields([*before.links, *late])})  # their targets came later
+            return "updated"
         return status
 
     def _fields(self, origin: str, source: Source, entry: Entry, links: list[tuple[str, str]]) -> Result:
-        name = source.around.name_of(source.path, at_home=True)
+        name = source.place
         by_relation = link_fields(links)
         title = entry.title if len(entry.title) < _LONGEST_LINE else masked(entry.title)[:_LONGEST_LINE]
         fields: Result = {"id": self._ids.get(origin), "title": title, "source": masked(f"import {name}")}
         fields |= {**entry.fields, SUPERSEDES: by_relation.pop(SUPERSEDES, None), "links": by_relation}
-        if entry.is_page and self._is_at_home(source, source.path):  # so a hit says when its page has changed
-            fields["files"] = Draft().anchors([name], source.collection.checkout)
+        checkout = source.collection.checkout
+        if entry.is_page and checkout and origin == _FILE + name:  # so a hit says when its page has changed
+            fields["files"] = {name: checkout.content_hash(name) or ""}
         return {key: value for key, value in fields.items() if value is not None}
 
     def _links(self, origin: str, source: Source, entry: Entry) -> list[tuple[str, str]]:

@@ -56,7 +56,7 @@ class ImportRun:
         return self._report
 
     def _read(self, source: Source) -> None:
-        if not _is_utf8(self._around.name_of(source.path, at_home=False)):
+        if not _is_utf8(source.collection.name + source.place):
             raise VaultError("Its name is not UTF-8. Rename it.")
         if export_file.starts_an_export(source.json_head):
             return self._load_export(source)
