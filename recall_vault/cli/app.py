@@ -9,7 +9,17 @@ from typing import Annotated
 import typer
 
 from recall_vault import __version__
-from recall_vault.cli import dashboard, finding, importing, reviewing, storing, syncing, upkeep
+from recall_vault.cli import (
+    dashboard,
+    finding,
+    importing,
+    reviewing,
+    sessions,
+    setup,
+    storing,
+    syncing,
+    upkeep,
+)
 from recall_vault.cli.common import open_vault, say
 from recall_vault.errors import VaultError
 
@@ -19,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (storing, finding, upkeep, reviewing, syncing, importing, dashboard):
+for module in (setup, storing, finding, reviewing, dashboard, sessions, syncing, importing, upkeep):
     app.add_typer(module.commands)
 
 

@@ -39,7 +39,7 @@ def edit(text: str, fields: Mapping[str, Any], body: str | None = None) -> str:
             "This frontmatter cannot be edited line by line. Write it as one `key: value` a line."
         )
     opening, closing = parts.opening, parts.closing
-    if edited and not closing:
+    if not closing and (edited or (body and header.split(body).closing)):
         opening, closing = f"{opening}---{line_end}", f"---{line_end}"
     if body is None:
         return opening + edited + closing + parts.body

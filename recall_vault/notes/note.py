@@ -82,7 +82,8 @@ def statement_of(text: str) -> str:
 
 def new_id(text: str, *, unique_to: str | None = None) -> str:
     """Readable, ASCII and a legal file name everywhere. The same `unique_to` gives the same ending."""
-    plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
+    own_words = re.sub(r"mem_\w+|\[REDACTED:[\w-]+\]", "", text[:200])
+    plain = unicodedata.normalize("NFKD", own_words).encode("ascii", "ignore").decode().lower()
     words = [word for word in re.findall("[a-z0-9]+", plain) if word not in _FILLER]
     seed = os.urandom(6) if unique_to is None else bytes.fromhex(digest(unique_to, 20))
     ending = "".join(_ID_ALPHABET[byte % 32] for byte in seed)

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 _PRIORITIES = {"1": 1, "low": 1, "2": 2, "normal": 2, "medium": 2, "3": 3, "high": 3, "hard-won": 3}
 _NO = frozenset({"", "false", "no", "n", "off", "0", "none", "null"})
-_CODE = re.compile(r"(?ms)^[ \t]{0,8}(```|~~~).*?(?:^[ \t]{0,8}\1|\Z)|`[^`\n]{1,500}`")
+CODE = re.compile(r"(?ms)^[ \t]{0,8}(```|~~~).*?(?:^[ \t]{0,8}\1|\Z)|`[^`\n]{1,500}`")
 _WIKILINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
 _HASHTAG = re.compile(
     r"(?<!\S)#(?![0-9a-fA-F]{3}(?:[0-9a-fA-F]{3})?\b|include\b|define\b)([^\W\d][\w/-]{0,60})"
@@ -37,7 +37,7 @@ def read_note(text: str, *, project: str, path: str, modified: float) -> Note:
     limits.check_note_size(len(parts.body.rstrip().encode()))
     fields = _Fields(parts)
     body = masked(parts.body.replace("\r\n", "\n").replace("\r", "\n").lstrip("\n").rstrip())
-    prose = _CODE.sub(" ", body) if "`" in body or "~~~" in body else body
+    prose = CODE.sub(" ", body) if "`" in body or "~~~" in body else body
     folder, name = path.partition("/")[0].lower(), masked(file_stem(path))
     valid_from = fields.take("valid_from", _time)
     stated = fields.take("created", _time) or fields.take("date", _time) or _date_in(name)
@@ -120,8 +120,9 @@ class _Fields:
         if "#" in self._header:  # to YAML, `tags: #a #b` is a comment
             for entry in header.entries(self._header):
                 if entry.key in ("tags", "tag"):
-                    own_lines = "\n".join(re.findall(r"(?m)(?:\A|^[ \t]*-).*", entry.written))
-                    found += re.findall(r"(?<![^\s\[,])#(\w[\w/-]*)", own_lines)
+                    lines = re.findall(r"(?m)(?:\A|^[ \t]*-).*", entry.written)
+                    uncommented = " ".join(line.partition("# ")[0] for line in lines)
+                    found += re.findall(r"(?<![^\s\[,])#(\w[\w/-]*)", uncommented)
         return found
 
     def rest(self) -> str:

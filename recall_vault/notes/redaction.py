@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 ALLOW_MARKER = "recall-vault:allow"  # on a line, says that what looks like a secret there is none
@@ -28,7 +28,11 @@ _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
     r"(?:(?:[^-]|-(?!----))*+-----END [A-Z ]{0,50}-----|(?:(?:\s|\\n)++[\w+/=]{16,}+)++)"
 )
-_URL_PASSWORD = r"://[^\s:/@]{0,200}+:(?!\d{1,5}[/?])([^\s]{1,200}?)@(?=[\w.\[\]:,%-]{1,300}+(?![@\w]))"
+# The password may hold an @ itself, so it ends at the last one, or at the first that a plain host follows.
+_URL_PASSWORD = (
+    r"://[^\s:/@]{0,200}+:(?!\d{1,5}[/?])(\S{1,200}?)@(?=[\w\[])"
+    r"(?:(?=[\w-]{1,63}+[.:][\w.:-]{1,200}+(?!@))|(?![^\s,\"']{0,200}@))"
+)
 _HEADER_OR_FLAG = (
     r"(?i)(?:\bbearer|\bauthorization[\"']?: ?[\"']?(?:basic|token)) +((?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{12,}+)"
     r"|\bcurl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}:([^\s\"']++)"
@@ -59,12 +63,13 @@ _KEY_NAME = (
 _HARMLESS_NAME = (
     r"_(?:ur[il]|path|file|dir|name|id|type|length|len|size|ttl|timeout|expiry|expires(?:_in)?|lifetime|count"
     r"|limit|budget|header|field|env|var|endpoint|enabled|required|policy|seconds|minutes|hours|days|ms|arn)$"
+    r"|_(?:py|[jt]sx?|go|rs|rb|java|kt|cs|cpp|[ch]|php|swift|sh|sql|md|txt|json|ya?ml|toml|html|vue)$"  # a file
 )
 _PLACEHOLDER = (
     r"(?i)\[redacted|\$(?:\{|\(|[a-z_]+$|(?-i:[A-Z][A-Z0-9_]*)$)|<|\{|%[\w(]\w*[%)]|%s$|[*.x…_-]+$|your[_-]"
     r"|(?:true|false|none|null|nil|undefined|str|string|required|optional|yes|no)$"
 )
-_CODE = r"(?:await |new )?[A-Za-z_][\w.:]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+\d?)+!?$|~?\.{0,2}/[a-z.][\w.-]*/|https?:"
+_CODE = r"(?:await |new )?[A-Za-z_.:]+\d{0,3}[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+\d?)+!?$|~?\.{0,2}/[a-z.][\w.-]*/|https?:"
 
 
 class Secret(NamedTuple):
@@ -80,7 +85,7 @@ class Redacted(NamedTuple):
 
 def redact(text: str) -> Redacted:
     pieces, kinds, done = [], [], 0
-    for secret in find_secrets(text):
+    for secret in (_find_again if len(text) > 300 else find_secrets)(text):
         pieces += [text[done : secret.start], f"[REDACTED:{secret.kind}]"]
         kinds.append(secret.kind)
         done = secret.end
@@ -103,6 +108,10 @@ def find_secrets(text: str) -> list[Secret]:
         elif secret.end > secrets[-1].end:
             secrets[-1] = secrets[-1]._replace(end=secret.end)
     return secrets
+
+
+# Storing a note redacts its text, and indexing it does so again.
+_find_again = lru_cache(maxsize=2)(find_secrets)
 
 
 @cache
@@ -140,7 +149,7 @@ def _assignments(text: str) -> Iterator[Secret]:
         if start < covered:
             continue
         value = found["quoted"] or _bare_value(text, found)
-        if value and (kind := _kind_of_value(found["name"], found["sign"], value, quoted)):
+        if value and (kind := _kind_of_value(found, value, quoted)):
             covered = start + len(value)
             yield Secret(start, covered, kind)
 
@@ -154,12 +163,15 @@ def _bare_value(text: str, found: re.Match[str]) -> str:
     return value.rstrip(".,;:)]}\"'`\\")
 
 
-def _kind_of_value(name: str, sign: str, value: str, quoted: bool) -> str | None:
+def _kind_of_value(found: re.Match[str], value: str, quoted: bool) -> str | None:
+    name, sign = found["name"], found["sign"]
     is_env = name.isupper() and sign == "="
     words = _compiled(r"(?<=[a-z])(?=[A-Z])|[.-]+").sub("_", name).lower()
     if _compiled(_PLACEHOLDER).match(value) or _compiled(_HARMLESS_NAME).search(words):
         return None
     is_password = bool(_compiled(_PASSWORD_NAME).search(words))
+    if found.string[found.start() - 1 : found.start()] == "/" and sign.strip() == ":":  # `src/token: <hash>`
+        return None
     if not is_password and not _compiled(_KEY_NAME).search(words):
         is_keylike = words.endswith("_key") and len(value) >= 16 and _is_mixed(value)
         return "secret" if is_env and (is_keylike or _is_random(value)) else None
@@ -172,7 +184,8 @@ def _kind_of_value(name: str, sign: str, value: str, quoted: bool) -> str | None
     names_a_variable = _compiled(r"[A-Z]+(?:_[A-Z0-9]+)+|[a-z]+(?:_[a-z]+)+").fullmatch(value)
     if names_a_variable or _compiled(r"(?i)[a-z]*(?:passw(?:or)?d|token|secret|key)[a-z]*").fullmatch(value):
         return None
-    if is_password and (quoted or sign == "="):
+    ends_line = found.string[found.end("bare") : found.end("bare") + 1] in "\r\n"
+    if is_password and (quoted or sign == "=" or (name.isupper() and ends_line)):
         return kind
     if len(value) >= (6 if is_password else 12) and " " not in value and (_is_mixed(value) or quoted):
         return kind

@@ -1,20 +1,24 @@
 """Embeddings on disk, keyed by the passage's text and shared by all processes. Damage only costs time."""
 
 import sqlite3
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from recall_vault.store import files
 
+# No WAL: it maps a file into memory, and truncating that would crash the process. No fsync: rows have checksums.
 _SCHEMA = """
 PRAGMA auto_vacuum = FULL;
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
+PRAGMA journal_mode = TRUNCATE;
+PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS sentences (key INTEGER PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS tokens (key INTEGER PRIMARY KEY, value BLOB NOT NULL);
 """
+_TABLES = ("sentences", "tokens")
 _KEYS_PER_QUERY = 500
 
 
@@ -29,18 +33,17 @@ class VectorCache:
             for at in range(0, len(keys), _KEYS_PER_QUERY):
                 some = keys[at : at + _KEYS_PER_QUERY]
                 query = f"SELECT key, value FROM {table} WHERE key IN ({','.join('?' * len(some))})"
-                yield from self._database.execute(query, some).fetchall()
+                for key, value in self._database.execute(query, some).fetchall():
+                    if value == _sealed(key, value[4:]):
+                        yield key, value[4:]
 
-    def write(self, embedded: Sequence[tuple[int, bytes, bytes]]) -> None:
+    def write(self, embedded: Sequence[tuple[Any, ...]]) -> None:
         """(key, sentence vector, token bits)."""
         for _attempt in range(2):
             with self._healing(), self._database:
-                self._database.executemany(
-                    "REPLACE INTO sentences VALUES (?, ?)", [row[:2] for row in embedded]
-                )
-                self._database.executemany(
-                    "REPLACE INTO tokens VALUES (?, ?)", [row[::2] for row in embedded]
-                )
+                for column, table in enumerate(_TABLES, 1):
+                    rows = [(row[0], _sealed(row[0], row[column])) for row in embedded]
+                    self._database.executemany(f"REPLACE INTO {table} VALUES (?, ?)", rows)
                 return
 
     def keep_only(self, keys: Collection[int], *, spare: int) -> None:
@@ -51,25 +54,20 @@ class VectorCache:
             ]
             if len(unused) > spare:
                 with self._database:
-                    for table in ("sentences", "tokens"):
+                    for table in _TABLES:
                         self._database.executemany(f"DELETE FROM {table} WHERE key = ?", unused)
-                self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._database.close()
 
     def _open(self) -> sqlite3.Connection | None:
         with suppress(sqlite3.Error, OSError):
-            import filelock
-
             files.make_folder(self.path.parent, durable=False)
-            # SQLite does not wait for its turn when several processes create one file at once.
-            with filelock.FileLock(f"{self.path}.opening"):
-                return _connect(self.path)
+            return _connect(self.path)
         return None
 
     def _start_over(self) -> sqlite3.Connection:
-        for suffix in ("", "-wal", "-shm"):
+        for suffix in ("", "-journal"):
             with suppress(OSError):
                 Path(f"{self.path}{suffix}").unlink()
         return self._open() or _connect(":memory:")
@@ -81,10 +79,12 @@ class VectorCache:
         except sqlite3.Error as error:
             with suppress(sqlite3.Error):
                 self._database.close()
-            cannot_write = getattr(error, "sqlite_errorname", "").startswith(
-                ("SQLITE_FULL", "SQLITE_READONLY")
-            )
+            cannot_write = getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_READONLY")
             self._database = _connect(":memory:") if cannot_write else self._start_over()
+
+
+def _sealed(key: int, value: bytes) -> bytes:
+    return zlib.crc32(value, key & 0xFFFFFFFF).to_bytes(4) + value
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:

@@ -4,6 +4,7 @@ import gc
 import json
 import logging
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -115,5 +116,6 @@ def serve(path: Path | None = None) -> None:
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     gc.enable()
+    sys.setswitchinterval(0.0005)  # or a call waits 5 ms at each step while the background thread works
     with handlers.vault:
         anyio.run(run)

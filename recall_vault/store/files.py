@@ -59,6 +59,14 @@ def make_folder(folder: Path, *, durable: bool = True) -> None:
             sync_folder(folder.parent)
 
 
+def sync_all(paths: list[Path]) -> None:
+    for path in paths:
+        with open(path, "r+b") as file:
+            os.fsync(file.fileno())
+    for folder in {path.parent for path in paths}:
+        sync_folder(folder)
+
+
 def sync_folder(folder: Path) -> None:
     if os.name == "nt":  # Windows cannot open a folder, and NTFS journals the rename itself
         return

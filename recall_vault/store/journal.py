@@ -90,7 +90,9 @@ def newest_first(layout: Layout, since: float | None = None, until: float | None
 
 def scrub(layout: Layout, note_id: str, texts: Collection[str]) -> None:
     """Blank what any entry says of a note. Lines keep their length, so others can append meanwhile."""
-    traces = [_line(note_id), *(_line(_shortened(text)) for text in texts)]
+    # A generated id may stand inside any text; one typed by hand may be a common word.
+    mention = note_id.encode() if note_id.startswith("mem_") else _line(note_id)
+    traces = [mention, *(_line(_shortened(text)) for text in texts)]
     for day in days(layout):
         with open(layout.inside(layout.journal / day), "r+b") as file:
             offset = 0

@@ -15,6 +15,7 @@ SUMMARIES = "episodic/sessions"
 GITIGNORE = f"""\
 # What belongs to this machine alone.
 /.local/
+/config.toml
 /journal/
 /history/
 /projects/*/{SUMMARIES}/

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from recall_vault.errors import VaultError
 from recall_vault.notes.note import digest
@@ -28,7 +28,11 @@ def settings_path(layout: Layout, project: str) -> Path:
 
 
 def identity(layout: Layout, project: str) -> Identity:
-    settings = {key.lower(): value for key, value in read_toml(settings_path(layout, project)).items()}
+    return identity_in(read_toml(settings_path(layout, project)))
+
+
+def identity_in(settings: dict[str, Any]) -> Identity:
+    settings = {key.lower(): value for key, value in settings.items()}
     stays_here = str(settings.get("sync")).lower() in ("false", "no", "off", "0")
     return Identity(_texts(settings.get("remotes")), _texts(settings.get("root_commits")), not stays_here)
 

@@ -2,6 +2,8 @@
 
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from recall_vault.errors import VaultError
@@ -25,21 +27,27 @@ def scan(folder: Path) -> dict[str, Stamp]:
     waiting = [] if folder.is_symlink() else [""]
     while waiting:
         prefix = waiting.pop()
-        try:
-            with os.scandir(os.path.join(folder, prefix)) as listing:
-                entries = list(listing)
-        except OSError:
-            continue
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                if not entry.name.startswith("."):
-                    waiting.append(f"{prefix}{entry.name}/")
-            elif _is_note_name(entry.name):
-                try:
-                    stamps[prefix + entry.name] = _stamp(entry.stat(follow_symlinks=False))
-                except OSError:  # deleted since it was listed
-                    continue
+        with suppress(OSError), _listing(os.path.join(folder, prefix)) as entries:
+            for entry in entries:
+                name = entry.name
+                if entry.is_dir(follow_symlinks=False):
+                    waiting += [] if name.startswith(".") else [f"{prefix}{name}/"]
+                elif _is_note_name(name):
+                    try:
+                        stamps[prefix + name] = _stamp(entry.stat(follow_symlinks=False))
+                    except OSError:  # deleted since it was listed
+                        continue
     return stamps
+
+
+@contextmanager
+def _listing(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """By descriptor where that is possible: each `stat` then skips the walk along the folder's path."""
+    with ExitStack() as stack:
+        opened: str | int = folder
+        if os.scandir in os.supports_fd:
+            stack.callback(os.close, opened := os.open(folder, os.O_RDONLY))
+        yield stack.enter_context(os.scandir(opened))
 
 
 def stamp_of(folder: Path, path: str) -> Stamp | None:

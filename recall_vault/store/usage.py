@@ -7,7 +7,7 @@ from recall_vault.notes import times
 from recall_vault.store import journal, snapshots
 from recall_vault.store.layout import Layout
 
-_SAME_USE_SECONDS = 600
+SAME_USE_SECONDS = 600
 _SAVE_AFTER_ENTRIES = 200
 
 
@@ -67,5 +67,5 @@ class Usage:
             self._backlog[entry["project"]] = self.backlog(entry["project"]) + 1
         for note_id in entry.get("used", ()):
             uses, last = self.of(note_id)
-            if entry["at"] - last >= _SAME_USE_SECONDS:
+            if entry["at"] - last >= SAME_USE_SECONDS:
                 self._uses[note_id] = (uses + 1, entry["at"])

@@ -44,6 +44,13 @@ def remove(layout: Layout, project: str, note_id: str) -> None:
         shutil.rmtree(folder)
 
 
+def erase_mentions(layout: Layout, note_id: str) -> None:
+    """An id is made of its note's first words, and other notes' earlier versions may link to it."""
+    for file in (layout.local / "versions").glob("*/*/*.json"):
+        if note_id.startswith("mem_") and note_id in (version := _read(file)).text:
+            _write(layout, version._replace(text=version.text.replace(note_id, "mem_erased")), file.name)
+
+
 def follow_rename(layout: Layout, old: str, new: str) -> None:
     folder = layout.inside(layout.local / "versions" / digest(old))
     for file in list(folder.glob("*/*.json")):

@@ -15,6 +15,7 @@ from recall_vault.store.layout import Layout
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+TOMBSTONES = ".deleted"  # in a project's folder
 _LOCK_SECONDS = 120
 
 
@@ -24,6 +25,7 @@ class Writer:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._lock: BaseFileLock | None = None
+        self._unsynced: list[Path] | None = None
         self.written: list[tuple[str, str]] = []  # (project, path) that this process has yet to re-read
 
     @contextmanager
@@ -46,11 +48,25 @@ class Writer:
     def file_of(self, project: str, path: str) -> Path:
         return self._layout.inside(self._layout.folder_of(project) / path)
 
-    def create(self, project: str, path: str, text: str, *, durable: bool = True) -> None:
+    @contextmanager
+    def syncing_at_end(self) -> Iterator[None]:
+        """For many new notes at once: they reach the disk together, before the block is left."""
+        created: list[Path] = []
+        self._unsynced = created
+        try:
+            yield
+        finally:
+            self._unsynced = None
+            files.sync_all(created)
+
+    def create(self, project: str, path: str, text: str) -> None:
         file = self.file_of(project, path)
         if file.exists():
             raise VaultError(f"{file} already exists, and a new note never replaces a file. Move it away.")
-        files.write_atomic(file, text.encode(), durable=durable)
+        files.make_folder(file.parent)
+        files.write_atomic(file, text.encode(), durable=self._unsynced is None)
+        if self._unsynced is not None:
+            self._unsynced.append(file)
         self.announce(project, path)
 
     def edit(
@@ -117,7 +133,7 @@ class Writer:
             changes.announce(self._layout, project, path)
 
     def _tombstone(self, project: str, origin: str) -> Path:
-        return self.file_of(project, f".deleted/{digest(origin)}")
+        return self.file_of(project, f"{TOMBSTONES}/{digest(origin)}")
 
 
 def _has_unreadable_date(note: Note) -> bool:

@@ -2,6 +2,7 @@
 
 from recall_vault.vault.activity import Activity
 from recall_vault.vault.changing import Changing
+from recall_vault.vault.conversations import Conversations
 from recall_vault.vault.exploring import Exploring
 from recall_vault.vault.forgetting import Forgetting
 from recall_vault.vault.health import Health
@@ -14,6 +15,7 @@ from recall_vault.vault.syncing import Syncing
 
 
 class Vault(
+    Conversations,
     Reviewing,
     Exploring,
     Importing,

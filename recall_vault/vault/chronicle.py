@@ -10,7 +10,7 @@ from recall_vault.errors import VaultError
 from recall_vault.notes import times
 from recall_vault.store import journal
 from recall_vault.store.layout import Layout
-from recall_vault.store.usage import _SAME_USE_SECONDS
+from recall_vault.store.usage import SAME_USE_SECONDS
 from recall_vault.vault.activity import EVENTS
 
 _MOST_ENTRIES = 100_000
@@ -62,7 +62,7 @@ class Chronicle:
         for event in self.events():
             for note_id in event.used:
                 earlier = moments.setdefault(note_id, [])
-                if not earlier or event.at - earlier[-1] >= _SAME_USE_SECONDS:
+                if not earlier or event.at - earlier[-1] >= SAME_USE_SECONDS:
                     earlier.append(event.at)
         return moments
 

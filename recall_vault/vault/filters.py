@@ -31,7 +31,6 @@ class Selection:
             raise TypeError(f"Unknown filters: {', '.join(sorted(unknown))}")
         self.known_at = _moment(filters.get("known_at"), "known_at")
         self._as_of = _moment(filters.get("as_of"), "as_of")
-        self.moment = self._as_of or self.known_at or times.now()
         self._tags = set(clean_tags(several(filters.get("tags"))))
         self._type = check_type(filters.get("type"))
         least = filters.get("min_priority")
@@ -40,6 +39,8 @@ class Selection:
         self._include_archived = filters.get("include_archived", False)
         self.indexes: list[ProjectIndex] = vault.indexes(vault.scope(filters.get("project")))
         self.lineage: Lineage = vault.lineage_of(self.indexes, self.known_at)
+        # After the indexes are read: a note saved this very millisecond is not from the future.
+        self.moment = self._as_of or self.known_at or times.now()
 
     def admits(self, note: Note) -> bool:
         if (

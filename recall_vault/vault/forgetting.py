@@ -94,6 +94,7 @@ class Forgetting(Linking, Changing):
         kept = versions.of(self.layout, note.project, note.id)
         journal.scrub(self.layout, note.id, {note.body, *(_note_in(each).body for each in kept)})
         versions.remove(self.layout, note.project, note.id)
+        versions.erase_mentions(self.layout, note.id)
         for index in self.indexes(self.all_projects()):
             if index.unsaved:
                 index.save()

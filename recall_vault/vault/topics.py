@@ -1,9 +1,10 @@
 """Grouping notes by their words, tags and links. It uses no model, so the map never waits for one."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, filterfalse, repeat
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,14 @@ Links = Sequence[tuple[int, int]]  # places in a list of notes
 
 _CHARACTERS_READ = 240
 _DIMENSIONS = 384
+_OWN_COLUMNS = 160
+_MOST_FEATURES = 3000
 _NOTES_LEARNT_FROM = 2500
 _MOST_TOPICS = 48
 _TAG, _PROJECT = "#", "@"
 _WEIGHTS = {_TAG: 2.5, _PROJECT: 2.5}
 _LINK_PULL = 0.5
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _FUNCTION_WORDS = frozenset(chain(*languages.FUNCTION_WORDS.values()))
 
 
@@ -29,10 +33,10 @@ class Topics:
     def __init__(self, notes: Sequence[Note], links: Links) -> None:
         features = [_features(note) for note in notes]
         counts = Counter(chain.from_iterable(features))
-        shared = [feature for feature, count in counts.most_common() if count > 1]
+        shared = [feature for feature, count in counts.most_common(_MOST_FEATURES) if count > 1]
         self._places = {feature: place for place, feature in enumerate(shared)}
         self._weights = np.array(
-            [_WEIGHTS.get(each[0], 1) * math.log((1 + len(notes)) / counts[each]) for each in shared]
+            [_WEIGHTS.get(each[0], 1) * math.log(1 + len(notes) / counts[each]) for each in shared]
         )
         self.vectors = _drawn_together(self._vectors(features), links)
         wanted = min(round(1.3 * math.sqrt(len(notes))), len(notes) // 3, _MOST_TOPICS)
@@ -49,30 +53,32 @@ class Topics:
 
     def _vectors(self, features: list[list[str]]) -> Any:
         rows = np.repeat(np.arange(len(features)), list(map(len, features)))
-        places = np.array([self._places.get(each, -1) for each in chain.from_iterable(features)])
+        places = np.fromiter(map(self._places.get, chain.from_iterable(features), repeat(-1)), np.intp)
         rows, places = rows[places >= 0], places[places >= 0]
-        # Rarer features share a column with a common one; alternating signs keep that from adding up.
-        signs = 1 - 2 * (places // _DIMENSIONS % 2)
+        # Rarer features share their columns; alternating signs keep that from adding up.
+        turns, shared = np.divmod(places - _OWN_COLUMNS, _DIMENSIONS - _OWN_COLUMNS)
+        columns, signs = np.where(turns < 0, places, _OWN_COLUMNS + shared), 1 - 2 * (turns % 2)
         vectors = np.zeros((len(features), _DIMENSIONS), np.float32)
-        np.add.at(vectors, (rows, places % _DIMENSIONS), (signs * self._weights[places]).astype(np.float32))
+        np.add.at(vectors, (rows, columns), (signs * self._weights[places]).astype(np.float32))
         return _unit(vectors)
 
     def _name(self, features: list[list[str]], everywhere: Counter[str], size: int) -> str:
         """What most of its notes have and few others do; a tag if one fits."""
         scores: dict[str, float] = {}
-        for feature, count in Counter(chain.from_iterable(features)).items():
+        for feature, count in Counter(chain.from_iterable(features)).most_common(40):
             if feature[0] != _PROJECT and len(feature) > 1:
                 share = count / len(features)
                 score = share * math.sqrt(share * size / everywhere[feature])
                 name = feature.removeprefix(_TAG)[:24]
                 scores[name] = max(scores.get(name, 0), score * _WEIGHTS.get(feature[0], 1))
-        best = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
-        return " · ".join(best if best and best[0] in self.names else best[:1])
+        return max((name for name in scores if name not in self.names), key=scores.__getitem__, default="")
 
 
 def _features(note: Note) -> list[str]:
-    words = dict.fromkeys(terms.words(f"{note.title or ''} {note.body[:_CHARACTERS_READ]}"))
-    telling = [word for word in words if word not in _FUNCTION_WORDS and not word[0].isdigit()]
+    text = f"{note.title or ''} {note.body[:_CHARACTERS_READ]}"
+    # Search's own splitting is finer than a map needs, and several times slower.
+    words = terms.words(text) if languages.unspaced_share(text) else _WORD.findall(terms.fold(text))
+    telling = filterfalse(_FUNCTION_WORDS.__contains__, dict.fromkeys(words))
     return [_PROJECT + note.project, *(_TAG + tag for tag in note.tags[:20]), *telling]
 
 

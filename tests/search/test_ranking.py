@@ -1,0 +1,176 @@
+import os
+import shutil
+
+import pytest
+
+from recall_vault import Vault
+from recall_vault.notes import times
+from recall_vault.search import models, priors
+from tests.support import StdioServer, cli_json, eventually, ids, write
+
+FACTS = {
+    "money": "Amounts are stored as integer cents, never floats",
+    "deploy": "We ship to production on Tuesday mornings",
+    "database": "The Postgres connection pool is capped at twenty",
+    "chinese": "登录令牌两小时过期",
+    "portuguese": "O banco de dados não aceita mais de vinte conexões",
+}
+
+
+def note(vault, name, text, **fields):
+    header = "".join(
+        f"{key}: {value}\n" for key, value in ({"id": name, "created": "2026-01-01"} | fields).items()
+    )
+    write(vault, f"semantic/mem_{name}.md", f"---\n{header}---\n{text}")
+
+
+@pytest.fixture
+def facts(vault):
+    for name, text in FACTS.items():
+        note(vault, name, text)
+    return vault
+
+
+def test_a_paraphrase_is_found(facts, with_model):
+    assert ids(facts.recall("how do we represent currency values?"))[0] == "money"
+    assert ids(facts.recall("which day is the release?"))[0] == "deploy"
+
+
+@pytest.mark.parametrize("model", [False, True])
+def test_match_tells_an_answer_from_a_stranger(facts, request, model):
+    if model:
+        request.getfixturevalue("with_model")
+    for query, expected in (
+        ("postgres pool cap", "database"),
+        ("令牌多久过期？", "chinese"),
+        ("quantas conexões o banco aceita?", "portuguese"),
+    ):
+        best = facts.recall(query)["results"][0]
+        assert (best["id"], best["match"]) == (expected, "strong")
+    for query in (
+        "Where did Ana go swimming on Tuesday?",
+        "周末两个人去公园野餐了",
+        "Qual é a melhor receita de bolo de fubá?",
+    ):
+        assert "strong" not in {hit["match"] for hit in facts.recall(query)["results"]}
+
+
+@pytest.mark.parametrize("better", [{"priority": 3}, {"reviewed": "true"}, {"created": "2026-06-01"}, {}])
+@pytest.mark.parametrize("winner", ["a", "b"])
+def test_priors_order_equally_relevant_notes(vault, better, winner):
+    for name in "ab":
+        note(vault, name, "Deploy on Tuesdays", **(better if name == winner else {}))
+    if not better:
+        vault.read_memory(winner)
+    assert ids(vault.recall("deploy"))[0] == winner
+
+
+def test_no_prior_buries_the_better_answer(vault):
+    note(vault, "right", "The staging database port is 5433", priority=1, created="2015-01-01")
+    for number in range(80):
+        note(
+            vault,
+            f"n{number}",
+            f"The staging database has {number} tables",
+            priority=3,
+            reviewed="true",
+            created=times.iso(times.now()),
+        )
+        vault.read_memory(f"n{number}")
+    assert ids(vault.recall("staging database port"))[0] == "right"
+
+
+def test_retention_follows_its_formula(vault):
+    note(vault, "a", "x", priority=3)
+    with vault.reading():
+        found = vault.find("a")
+    assert priors.retention(found, (3, found.created), found.created + 31.5 * times.DAY) == pytest.approx(0.5)
+
+
+def test_summaries_do_not_crowd_out_a_decision(vault):
+    note(
+        vault,
+        "decision",
+        "After a long debate we chose Postgres for the orders service, mostly for its JSON support",
+    )
+    for number in range(120):
+        note(vault, f"s{number}", f"Postgres orders {number}", source="session-summary")
+    assert "decision" in ids(vault.recall("postgres orders"))[:2]
+
+
+def test_a_neighbour_in_time_is_found_but_never_strong(vault):
+    note(vault, "question", "Which queue should the mailer use?", created="2026-01-01T10:00:00Z")
+    note(vault, "answer", "RabbitMQ, since ops runs it already", created="2026-01-01T10:01:00Z")
+    note(vault, "later", "Lunch is at noon", created="2026-01-01T12:00:00Z")
+    hits = vault.recall("mailer queue")["results"]
+    assert [(hit["id"], hit["match"]) for hit in hits] == [("question", "strong"), ("answer", "weak")]
+
+
+def test_without_the_model_search_is_lexical_and_says_so(facts, monkeypatch):
+    monkeypatch.setenv("RECALL_VAULT_EMBEDDINGS", models.DEFAULT)
+    reply = facts.recall("postgres")
+    assert (ids(reply), "lexical" in reply["notice"]) == (["database"], True)
+    assert facts.health_check()["model"]["status"] == "missing"
+    assert "Could not download" in facts.index()["notice"]
+
+
+def test_a_damaged_model_is_reported(facts, model_folder, tmp_path, monkeypatch):
+    shutil.copy(model_folder / "tokenizer.json", tmp_path)
+    (tmp_path / "model.onnx").write_bytes(b"not a model")
+    monkeypatch.setenv("RECALL_VAULT_EMBEDDINGS", str(tmp_path))
+    assert ids(facts.recall("postgres")) == ["database"]
+    assert facts.health_check()["model"]["status"] == "broken"
+
+
+def test_only_new_text_or_a_new_model_is_embedded(facts, with_model, model_folder, tmp_path, monkeypatch):
+    assert cli_json("index")["embedded"] == 3  # it cannot read the other two
+    note(facts, "money", FACTS["money"], priority=3)
+    note(facts, "new", "Something new")
+    assert cli_json("index")["embedded"] == 1
+    monkeypatch.setenv("RECALL_VAULT_EMBEDDINGS", str(shutil.copytree(model_folder, tmp_path / "other")))
+    assert cli_json("index")["embedded"] == 4
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        os.unlink,
+        lambda file: os.truncate(file, file.stat().st_size // 2),
+        lambda file: file.write_bytes(b"junk" * 999),
+    ],
+)
+@pytest.mark.parametrize("while_running", [False, True])
+def test_a_damaged_cache_gives_no_wrong_answer(facts, with_model, damage, while_running):
+    def answer(server):
+        server.call("recall", query="x")
+        return [
+            (hit["id"], hit["score"]) for hit in server.call("recall", query="a pet's birthday")["results"]
+        ]
+
+    def break_cache():
+        for file in [each for each in facts.layout.cache.rglob("*") if each.is_file()]:
+            damage(file)
+
+    if while_running and os.name == "nt":
+        pytest.skip("Windows does not let open files be damaged")
+    cli_json("index")
+    with StdioServer() as server:
+        expected = answer(server)
+        if while_running:
+            break_cache()
+            server.call("remember", content="Elsewhere", project="blog")
+            server.call("delete_memory", id=server.call("remember", content="Passing")["id"])
+            assert answer(server) == expected
+    break_cache()
+    with StdioServer() as server:
+        assert answer(server) == expected
+
+
+def test_a_backlog_is_found_lexically_at_once_and_embedded_meanwhile(vault, with_model):
+    for number in range(400):
+        note(vault, f"n{number}", f"Shelf {number} holds spare parts")
+    note(vault, "pet", "The office dog is called Biscuit")
+    with Vault(watch=True) as watching:
+        assert ids(watching.recall("Biscuit"))[0] == "pet"
+        eventually(lambda: "notice" not in watching.search("puppy"))
+        assert ids(watching.recall("puppy"))[0] == "pet"
