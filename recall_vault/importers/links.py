@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from recall_vault.importers.entries import Link
-from recall_vault.notes.reading import _CODE
+from recall_vault.notes.reading import CODE
 
 _WIKILINK = r"\[\[([^\[\]|#\n]{1,200})[^\[\]\n]{0,200}\]\]"
 _RELATION = re.compile(rf"""(?m)^[ \t]{{0,8}}[-*] +["']?([\w -]{{1,40}}?)["']? +{_WIKILINK}""")
@@ -38,7 +38,7 @@ def wikilinks_in(text: str) -> list[str]:
 
 def links_in(text: str, file: Path) -> Iterator[Link]:
     """Outside code. basic-memory types a wikilink by a word before it: `- requires [[Auth]]`."""
-    text = _CODE.sub(" ", text) if "[" in text else ""
+    text = CODE.sub(" ", text) if "[" in text else ""
     relations = {name.strip(): relation_named(word) for word, name in _RELATION.findall(text)}
     for name in wikilinks_in(text):
         yield Link(relations.get(name.strip(), "related"), name)

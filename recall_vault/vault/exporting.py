@@ -2,8 +2,9 @@
 
 import errno
 import os
+import time
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from recall_vault.errors import VaultError
@@ -16,11 +17,13 @@ from recall_vault.notes.reading import read_note
 from recall_vault.notes.redaction import masked
 from recall_vault.store import files, projects, scanning, versions
 from recall_vault.store.layout import SHARED
+from recall_vault.store.writer import TOMBSTONES
 from recall_vault.vault.core import Result, operation
 from recall_vault.vault.describing import lean
 from recall_vault.vault.remembering import Remembering
 
-_DELETED = ".deleted"
+_TURN_SECONDS = 0.2
+_PAUSE_SECONDS = 0.005  # longer than a waiting writer takes to try the lock again
 _BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EEXIST, errno.EINVAL)
 
 
@@ -38,13 +41,29 @@ class Exporting(Remembering):
         self, file: Path, exported: list[Project], report: Report, progress: Callable[[int, int], None]
     ) -> None:
         """Adds what is missing. Nothing that is in the vault is changed."""
-        done, total = 0, sum(len(project.notes) for project in exported)
+        total = sum(len(project.notes) for project in exported)
+        for done in self.in_turns(self._load(file, exported, report), dry_run=report.dry_run):
+            progress(done, total)
+
+    def in_turns(self, writes: Iterator[None], *, dry_run: bool) -> Iterator[int]:
+        """Runs many writes, and frees the lock several times a second. Yields how many are on disk."""
+        done, has_more = 0, True
+        while has_more:
+            with self.reading() if dry_run else self.writing(), self.writer.syncing_at_end():
+                ends, has_more = time.monotonic() + _TURN_SECONDS, False
+                for _ in writes:
+                    done += 1
+                    if has_more := time.monotonic() > ends:
+                        break
+            yield done
+            time.sleep(_PAUSE_SECONDS * has_more)
+
+    def _load(self, file: Path, exported: list[Project], report: Report) -> Iterator[None]:
         for project in exported:
             try:
-                with self.reading() if report.dry_run else self.writing():
-                    name = self._project_for(project)
-                    if not report.dry_run:
-                        self._load_settings(name, project)
+                name = self._project_for(project)
+                if not report.dry_run:
+                    self._load_settings(name, project)
             except VaultError as error:
                 report.skip(file, f"Project {project.name}: {error}")
                 continue
@@ -55,10 +74,8 @@ class Exporting(Remembering):
                         file, name, *self._load_note(name, export_file.note_file(record), paths, report)
                     )
                 except VaultError as error:
-                    if isinstance(error.__cause__, OSError):  # the disk's fault, and not this note's
-                        raise
                     report.skip(file, f"Note {number} of {project.name}: {error}")
-                progress(done := done + 1, total)
+                yield
 
     def _exported(self, project: str, report: Report) -> Result:
         folder, notes = self.layout.folder_of(project), []
@@ -71,7 +88,7 @@ class Exporting(Remembering):
                 report.redacted |= dict.fromkeys(kinds)
             except (VaultError, OSError, UnicodeError) as error:
                 report.skip(folder / path, str(error))
-        deleted = sorted(mark.name for mark in (folder / _DELETED).glob("[0-9a-f]" * 16))
+        deleted = sorted(mark.name for mark in (folder / TOMBSTONES).glob("[0-9a-f]" * 16))
         settings = projects.settings_path(self.layout, project)
         about: Result = {"name": project}
         if settings.exists():
@@ -102,23 +119,22 @@ class Exporting(Remembering):
                 files.write_atomic(settings, masked(project.settings).encode())
             files.make_folder(settings.parent)
         for mark in project.deleted:
-            if not (path := self.writer.file_of(name, f"{_DELETED}/{mark}")).exists():
+            if not (path := self.writer.file_of(name, f"{TOMBSTONES}/{mark}")).exists():
                 files.write_atomic(path, b"")
 
     def _load_note(self, project: str, given: NoteFile, paths: set[str], report: Report) -> tuple[str, str]:
         text, kinds = export_file.without_secrets(given.text)
         note = read_note(text, project=project, path=given.path, modified=0)
-        with self.reading() if report.dry_run else self.writing():
-            try:
-                status = self._status_of(note, text, paths)
-                if status == "created" and not report.dry_run:
-                    self.writer.create(project, note.path, text)
-                    os.utime(self.writer.file_of(project, note.path), ns=(given.modified_ns,) * 2)
-                    self.writer.announce(project, note.path)
-            except OSError as error:
-                if error.errno not in _BAD_NAME:
-                    raise
-                raise VaultError(f"No file here can have its path ({error.strerror}).") from None
+        try:
+            status = self._status_of(note, text, paths)
+            if status == "created" and not report.dry_run:
+                self.writer.create(project, note.path, text)
+                os.utime(self.writer.file_of(project, note.path), ns=(given.modified_ns,) * 2)
+                self.writer.announce(project, note.path)
+        except OSError as error:
+            if error.errno not in _BAD_NAME:
+                raise
+            raise VaultError(f"No file here can have its path ({error.strerror}).") from None
         report.redacted |= dict.fromkeys(kinds)
         return note.id, status
 

@@ -1,6 +1,7 @@
 """The memories that one import brings to one project."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from recall_vault.errors import VaultError
@@ -13,7 +14,7 @@ from recall_vault.notes.editing import link_fields
 from recall_vault.notes.note import Note, digest, new_id, statement_of
 from recall_vault.notes.redaction import masked
 from recall_vault.store.checkout import Checkout
-from recall_vault.vault.core import Result
+from recall_vault.vault.core import Result, UnknownMemory
 from recall_vault.vault.linking import SUPERSEDES
 from recall_vault.vault.remembering import Remembering
 
@@ -53,13 +54,16 @@ class Batch:
         else:
             self._entries[origin] = source, entry
 
-    def store(self) -> Iterator[None]:
-        """Yields after each memory. The write lock is free in between."""
+    def prepare(self) -> None:
+        """What needs no lock, such as a first load of the project."""
         notes = self._vault.index_of(self._project).notes.values()
         self._known = {note.origin: note for note in notes if note.origin}
         self._drop_lesser_copies()
         self._find_moved_pages()
         self._settle_ids()
+
+    def store(self) -> Iterator[None]:
+        """The caller holds the write lock, and may free it whenever this yields."""
         for origin, (source, entry) in self._entries.items():
             try:
                 status = self._store(origin, source, entry)
@@ -69,7 +73,8 @@ class Batch:
             yield
         for origin, note in self._known.items():
             if origin not in self._entries and (file := self._in_sections.get(origin.partition("#")[0])):
-                self._end(note, file)
+                with suppress(UnknownMemory):  # deleted meanwhile
+                    self._end(note, file)
 
     def _origin_of(self, source: Source, path: Path) -> str:
         collection = source.around.collection_of(path.parent)
@@ -175,8 +180,7 @@ class Batch:
 
     def _amend(self, note: Note, changes: Result) -> None:
         if not self._report.dry_run:
-            with self._vault.writing():
-                self._vault.writer.edit(self._vault.find(f"{note.project}/{note.id}"), changes)
+            self._vault.writer.edit(self._vault.find(f"{note.project}/{note.id}"), changes)
 
 
 def _storable(file: str, part: str = "") -> str:

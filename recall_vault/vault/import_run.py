@@ -1,4 +1,4 @@
-"""One import: read every file, settle where each memory goes, then store them one lock at a time."""
+"""One import: read every file, settle where each memory goes, then store them in short turns."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -49,9 +49,11 @@ class ImportRun:
             with self._skipping_on_error(source):
                 self._read(source)
             self._progress(done, 2 * len(sources))
+        for batch in self._batches.values():
+            batch.prepare()
         total = sum(map(len, self._batches.values()))
         steps = (step for batch in self._batches.values() for step in batch.store())
-        for done, _ in enumerate(steps, 1):
+        for done in self._vault.in_turns(steps, dry_run=self._report.dry_run) if self._batches else ():
             self._progress(total + done, 2 * total)
         return self._report
 

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from platformdirs import user_config_path
 
+from recall_vault.vault import exporting
 from tests.importing.helpers import counts, jsonl, notes, tree
 from tests.sessions.records import ClaudeCode, Codex, append
 from tests.support import COMMAND, cli, cli_json
@@ -88,12 +89,13 @@ def test_at_a_terminal_discover_asks_about_each(vault, machine):
     assert vault.all_projects() == ["shared"] and set(notes(vault, "shared")) == {"today"}
 
 
-def test_other_writers_get_their_turn_during_an_import(vault, repo):
+def test_other_writers_get_their_turn_during_an_import(vault, repo, monkeypatch):
+    monkeypatch.setattr(exporting, "_TURN_SECONDS", -1)
     tree(repo / "docs", {f"{number}.md": f"Page {number}" for number in range(3)})
     seen = []
 
     def progress(done, total):
-        if total / 2 < done and not seen:
+        if total / 2 < done < total and not seen:
             seen.append(cli_json("remember", "Meanwhile", timeout=60)["status"])
 
     assert counts(vault.import_paths(progress=progress)) == {"created": 3}
