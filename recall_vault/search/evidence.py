@@ -15,6 +15,8 @@ from recall_vault.search.terms import QueryWord, fold
 if TYPE_CHECKING:
     from recall_vault.search.encoder import Encoded
 
+_STRONG_COVERAGE = 0.8
+_STRONG_BEYOND_CHANCE = 0.026
 _STRONG_SIMILARITY = 0.45
 _FUNCTION_WORD_WEIGHT = 0.3
 _SIGN_COSINE = 0.8  # of a vector with its own signs
@@ -23,10 +25,16 @@ _SIGN_COSINE = 0.8  # of a vector with its own signs
 def from_words(haystack: Haystack, words: Sequence[QueryWord], places: Any) -> tuple[Any, Any]:
     """The share of the query's weight that each passage holds, and whether that makes it a strong match."""
     weights = np.array([haystack.weight(word) for word in words])
-    held = weights @ np.array([haystack.holding(word, places) for word in words])
-    coverage = held / weights.sum()
-    rare_words = held / math.log(haystack.statistics.size + 1)
-    return coverage, (coverage >= 0.5) | (coverage * rare_words >= 0.4)
+    held = np.array([haystack.holding(word, places) for word in words])
+    coverage, count = weights @ held / weights.sum(), held.sum(axis=0)
+    familiar = (
+        weights @ [any(map(haystack.statistics.frequency, word.terms)) for word in words] / weights.sum()
+    )
+    # Words are shared by chance more often in a long passage, in a large vault, and when the vault has never
+    # seen the query's other words.
+    chance = (haystack.lengths(places) + 5) ** 0.7 * max(haystack.statistics.size, 100) ** 0.15
+    beyond_chance = count * coverage**0.7 * familiar**0.3 / chance
+    return coverage, (coverage >= _STRONG_COVERAGE) | ((count > 1) & (beyond_chance >= _STRONG_BEYOND_CHANCE))
 
 
 def from_tokens(

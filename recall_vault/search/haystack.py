@@ -52,6 +52,13 @@ class Haystack:
             values[chosen] = index.postings.table[name][rows]
         return values
 
+    def lengths(self, places: Any) -> Any:
+        """In terms."""
+        values = np.zeros(len(places))
+        for index, chosen, rows in self._by_index(places):
+            values[chosen] = index.postings.bm25.doc_len[rows]
+        return values
+
     def weight(self, word: QueryWord) -> float:
         return min(map(self.statistics.idf, word.terms))
 

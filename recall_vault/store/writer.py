@@ -25,6 +25,7 @@ class Writer:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._lock: BaseFileLock | None = None
+        self._is_protected = False
         self._unsynced: list[Path] | None = None
         self.written: list[tuple[str, str]] = []  # (project, path) that this process has yet to re-read
 
@@ -41,6 +42,7 @@ class Writer:
         except filelock.Timeout:
             raise VaultError("Another process has held the vault's lock for two minutes. Stop it.") from None
         try:
+            self._protect_from_git()
             yield
         finally:
             self._lock.release()
@@ -131,6 +133,14 @@ class Writer:
         self.written.append((project, path))
         with suppress(OSError):  # the write itself is done; the others' watchers will see it
             changes.announce(self._layout, project, path)
+
+    def _protect_from_git(self) -> None:
+        """Once: a vault that is only ever committed by hand must keep its private files at home too."""
+        if not self._is_protected and (self._layout.root / ".git").is_dir():
+            from recall_vault.store.sync.protection import protect
+
+            protect(self._layout)
+            self._is_protected = True
 
     def _tombstone(self, project: str, origin: str) -> Path:
         return self.file_of(project, f"{TOMBSTONES}/{digest(origin)}")
