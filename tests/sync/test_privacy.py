@@ -1,6 +1,7 @@
 """What must not leave the machine, and what a remote must not do to it."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -75,6 +76,20 @@ def test_a_private_project_stays_private_and_whole(a, b, remote, event):
     assert b"tangerine" not in every_object(remote)
     assert {"More tangerine.", "The cache is Redis.", "The port is tangerine."} <= set(a.texts())
     assert b.texts() == there
+
+
+@pytest.mark.parametrize("name", ["shop", "store"])
+def test_deleting_a_private_projects_folder_deletes_nothing_elsewhere(a, b, name):
+    a.remember("The port is 3000.")
+    settle(a, b)
+    a.save(*PRIVATE)
+    a.remember("tangerine")
+    if name != "shop":
+        a.vault.rename_project("shop", name)
+    a.sync()
+    shutil.rmtree(a.root / "projects" / name)
+    settle(a, b)
+    assert a.texts() == b.texts() == ["The port is 3000."]
 
 
 def test_a_refused_push_leaves_nothing_queued(a, remote):

@@ -37,9 +37,7 @@ class _Merger:
         self._private = {
             paths.project_of(path)
             for path, content in ours.items()
-            if path.endswith(paths.SETTINGS)
-            and paths.is_settings(path)
-            and not identity_of(repository.read(content)).sync
+            if paths.is_settings(path) and not identity_of(repository.read(content)).sync
         }
         self._files: Tree = {}
         self.conflicts: list[str] = []
@@ -142,11 +140,11 @@ class _Merger:
 
     def _keep_identities(self) -> None:
         """A project that one side deleted, and the other added to, is still the same repository."""
-        alive = {paths.project_of(path) for path in self._files}
         for side, other in ((self._ours, self._theirs), (self._theirs, self._ours)):
-            for project in alive - {paths.project_of(path) for path in other} - {""}:
-                if content := side.get(path := paths.join(project, paths.SETTINGS)):
-                    self._files.setdefault(path, content)
+            for settings in filter(paths.is_settings, side.keys() - self._files.keys()):
+                folder = settings.removesuffix(paths.SETTINGS)
+                if _has_files(self._files, folder) and not _has_files(other, folder):
+                    self._files[settings] = side[settings]
 
     def _separate_namesakes(self) -> None:
         """On most disks `Port.md` is `port.md`, and on none can a file have a folder's name."""
@@ -157,6 +155,10 @@ class _Merger:
                 content = self._files.pop(path)
                 self._files[paths.beside(path, content, self._files)] = content
             taken.add(name)
+
+
+def _has_files(tree: Tree, folder: str) -> bool:
+    return any(path.startswith(folder) for path in tree)
 
 
 def _folded(path: str) -> str:

@@ -15,8 +15,7 @@ from recall_vault.store.sync.paths import Changes, Tree
 from recall_vault.store.sync.repository import Contents, Repository
 from recall_vault.store.sync.scanner import Scan
 
-# What the vault writes itself and could pass for a secret: ids, and the hash in `files: {token.py: 3f9a...}`.
-_OWN_WORDS = re.compile(r'\bmem_[a-z0-9_]{1,50}\b|(?<=: )"?[0-9a-f]{12}"?(?=[,}])')
+_NOTE_ID = re.compile(r"\bmem_[a-z0-9_]{1,50}\b")  # `mem_npm_internationalization_k3x9qa` is no npm token
 _FENCE_OR_MARKER = re.compile(r"(?m)^(?:[ \t]{0,8}(?:```|~~~)|<{7} .*)")
 _MOST_NAMED = 10
 
@@ -120,7 +119,7 @@ class Gate:
 def _secrets_in(text: str) -> list[tuple[int, str]]:
     if not find_secrets(text):
         return []
-    text = _OWN_WORDS.sub("x", text)
+    text = _NOTE_ID.sub("x", text)
     return [(text.count("\n", 0, each.start) + 1, each.kind) for each in find_secrets(text)[:100]]
 
 

@@ -76,8 +76,7 @@ def is_note(path: str) -> bool:
 
 
 def is_settings(path: str) -> bool:
-    project, inside = split(path)
-    return bool(project) and inside == SETTINGS
+    return path.endswith(f"/{SETTINGS}") and split(path)[1] == SETTINGS
 
 
 def copy_mark(content_id: str) -> str:

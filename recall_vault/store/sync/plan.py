@@ -55,6 +55,12 @@ class Applier:
         self._flush_each = len(plan.steps) <= _MOST_FLUSHED_SINGLY or not hasattr(os, "sync")
         self.conflicts: list[str] = []
 
+    def drop_half_written(self) -> None:
+        """After a kill: such a file would keep a renamed project's old folder alive."""
+        for folder in {path.rpartition("/")[0] for path in self._plan.steps if paths.project_of(path)}:
+            for file in _place(self._layout, folder).glob(f".{'[0-9a-f]' * 16}.tmp"):
+                file.unlink()
+
     def run(self) -> None:
         steps = self._plan.steps
         # `sync = false` is the first thing to arrive in a folder, and the last to leave.

@@ -109,10 +109,13 @@ class Repository:
     def contents(self, commit: str | None) -> Contents:
         if commit not in self._contents:
             found = Contents({}, {}, [])
+            vetted = next(reversed(self._contents.values())).files
             for entry in self.run("ls-tree", "-r", "-l", "-z", str(commit)).split("\0")[:-1]:
                 facts, _, path = entry.partition("\t")
                 mode, _, content_id, size = facts.split()
-                if paths.never_travels(path):
+                if vetted.get(path) == content_id and mode == "100644":
+                    found.files[path] = content_id
+                elif paths.never_travels(path):
                     found.machine_only.extend([path] * paths.is_machine_only(path))
                 elif not mode.startswith("100"):
                     found.skipped[path] = "it is a symbolic link or a submodule"

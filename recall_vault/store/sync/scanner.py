@@ -34,7 +34,7 @@ class Scanner:
     def scan(self, committed: Tree) -> Scan:
         """What cannot be read counts as it was `committed`, never as deleted."""
         found, known, settled = Scan({}, {}), {}, time.time_ns() - _SETTLED_NS
-        for path, status in self._walk("", found.skipped):
+        for path, status in self._walk(committed, found.skipped):
             stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
             seen, content = self._known.get(path, (None, ""))
             is_at_hand = content == committed.get(path) or content in self._repository.in_memory
@@ -69,32 +69,38 @@ class Scanner:
             return committed
         return self._repository.hold(data)
 
-    def _walk(self, folder: str, skipped: dict[str, str]) -> Iterator[tuple[str, os.stat_result]]:
+    def _walk(self, committed: Tree, skipped: dict[str, str]) -> Iterator[tuple[str, os.stat_result]]:
+        waiting = [""]
+        while waiting:
+            for path, entry in self._entries(waiting.pop(), skipped):
+                is_new = path not in committed  # the others' names have passed these tests
+                if is_new and paths.never_travels(path):
+                    continue
+                try:
+                    status = entry.stat(follow_symlinks=False)
+                except OSError as error:
+                    skipped[path] = f"it cannot be read ({error.strerror})"
+                    continue
+                if is_new and paths.is_odd(path):
+                    skipped[path] = "its name is not safe on every disk"
+                elif stat.S_ISDIR(status.st_mode):
+                    waiting.append(f"{path}/")
+                elif not stat.S_ISREG(status.st_mode):
+                    skipped[path] = "it is a symbolic link or a special file"
+                elif status.st_size > paths.LARGEST_BYTES:
+                    skipped[path] = "it is over the limit of 50 MB"
+                else:
+                    yield path, status
+
+    def _entries(self, folder: str, skipped: dict[str, str]) -> list[tuple[str, os.DirEntry[str]]]:
         try:
             with os.scandir(f"{self._root}/{folder}") as listing:
-                entries = list(listing)
+                entries = [(folder + entry.name, entry) for entry in listing]
         except OSError as error:
             if not folder:
                 raise
             skipped[folder[:-1]] = f"it cannot be read ({error.strerror})"
-            return
-        for entry in entries:
-            # As git on macOS does: there, both spellings of an accent open one file.
-            name = unicodedata.normalize("NFC", entry.name) if sys.platform == "darwin" else entry.name
-            if paths.never_travels(path := folder + name):
-                continue
-            try:
-                status = entry.stat(follow_symlinks=False)
-            except OSError as error:
-                skipped[path] = f"it cannot be read ({error.strerror})"
-                continue
-            if paths.is_odd(path):
-                skipped[path] = "its name is not safe on every disk"
-            elif stat.S_ISDIR(status.st_mode):
-                yield from self._walk(f"{path}/", skipped)
-            elif not stat.S_ISREG(status.st_mode):
-                skipped[path] = "it is a symbolic link or a special file"
-            elif status.st_size > paths.LARGEST_BYTES:
-                skipped[path] = "it is over the limit of 50 MB"
-            else:
-                yield path, status
+            return []
+        if sys.platform == "darwin":  # as git does there, where both spellings of an accent open one file
+            entries = [(unicodedata.normalize("NFC", path), entry) for path, entry in entries]
+        return entries

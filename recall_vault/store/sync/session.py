@@ -4,6 +4,7 @@ The branch takes a commit only once the remote has it. So nothing waits in histo
 leaves plain edits in the files, and each sync decides anew what may leave.
 """
 
+import json
 import random
 import time
 from collections.abc import Callable, Iterator
@@ -13,12 +14,13 @@ from typing import NamedTuple
 
 from recall_vault.errors import VaultError
 from recall_vault.store import files
-from recall_vault.store.layout import Layout
+from recall_vault.store.layout import SHARED, Layout
 from recall_vault.store.sync import paths, plan, protection, remote
 from recall_vault.store.sync.merge import merge
 from recall_vault.store.sync.moves import find_moves
+from recall_vault.store.sync.naming import Folders
 from recall_vault.store.sync.outgoing import Blocker, Gate
-from recall_vault.store.sync.paths import Changes, Tree
+from recall_vault.store.sync.paths import Changes, Tree, project_of
 from recall_vault.store.sync.remote import Remote, Unreachable
 from recall_vault.store.sync.repository import SENT, GitFailed, Repository
 from recall_vault.store.sync.scanner import Scanner
@@ -88,6 +90,7 @@ class Session:
         protection.protect(self._layout)
         self._resume()
         tip = origin.fetch()
+        self._bring_back_shared_copies()
         for attempt in range(_ATTEMPTS):
             try:
                 self._send(origin, self._receive(tip), tip)
@@ -188,11 +191,34 @@ class Session:
         )
         return tip
 
+    def _bring_back_shared_copies(self) -> None:
+        """Deleting a private project's folder is private too: what was synced earlier comes back."""
+        record = self._layout.local / "sync-private"
+        earlier = set(json.loads(record.read_bytes())) if record.exists() else set()
+        if not (private := protection.private_projects(self._layout)) and not earlier:
+            return
+        repository, head = self._repository, self._repository.commit_at("HEAD")
+        committed = repository.contents(head).files
+        with self._host.writing():
+            present = Folders(repository, self._scanner.scan(committed).files)
+            went = Folders(repository, committed).went_to(present)
+            gone = earlier - went.keys() - {SHARED}
+            steps = {
+                path: (None, self._read(old)) for path, old in committed.items() if project_of(path) in gone
+            }
+            if steps:
+                plan.save(self._layout, planned := plan.Plan(head, head, dict(steps), {}, {}))
+                self._carry_out(planned)
+                self._report.incoming |= dict.fromkeys(steps, "added")
+        hidden = private | {old for old, new in went.items() if new in private}
+        files.write_atomic(record, json.dumps(sorted(hidden)).encode())
+
     def _resume(self) -> None:
         if not (planned := plan.unfinished(self._layout)):
             return
         if self._repository.commit_at("HEAD") == planned.start:
             with self._host.writing():
+                plan.Applier(self._layout, planned).drop_half_written()
                 self._carry_out(planned)
         else:  # it had finished, or the user has since carried on with git by hand
             plan.discard(self._layout)
@@ -202,7 +228,7 @@ class Session:
         try:
             applier.run()
         finally:
-            for project in {paths.project_of(path) for path in planned.steps} - {""}:
+            for project in {project_of(path) for path in planned.steps} - {""}:
                 self._host.announce(project)
         # A name is vacated before another project takes it.
         for old, new in sorted(planned.renamed.items(), key=lambda names: names[1] in planned.renamed):
