@@ -78,7 +78,12 @@ def _yaml(key: str, value: Any) -> str:
     """Always one line, so that git merges edits field by field."""
     if key in _TIME_FIELDS and value is not None:
         return times.iso(value)
-    if key == "supersedes" and isinstance(value, list | tuple) and len(value) < 2:
+    if (
+        key == "supersedes"
+        and isinstance(value, list | tuple)
+        and len(value) < 2
+        and "," not in "".join(value)
+    ):
         value = next(iter(value), None)
     if isinstance(value, list | tuple):
         return f"[{', '.join(_yaml('', item) for item in value)}]"

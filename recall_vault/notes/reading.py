@@ -148,7 +148,8 @@ def _time(value: object, key: str) -> float | None:
 
 
 def _ids(value: object, _key: str = "") -> tuple[str, ...]:
-    names = (name.strip("[] ") for text in _scalars(value) for name in masked(text).split(","))
+    listed = value.split(",") if isinstance(value, str) else _scalars(value)
+    names = (masked(name).strip("[] ") for name in listed)
     return tuple(dict.fromkeys(name for name in names if name.lower() not in _NO))
 
 

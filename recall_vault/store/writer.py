@@ -50,6 +50,9 @@ class Writer:
     def file_of(self, project: str, path: str) -> Path:
         return self._layout.inside(self._layout.folder_of(project) / path)
 
+    def text_of(self, note: Note) -> str:
+        return scanning.read_text(self.file_of(note.project, note.path))[0]
+
     @contextmanager
     def syncing_at_end(self) -> Iterator[None]:
         """For many new notes at once: they reach the disk together, before the block is left."""
@@ -75,24 +78,30 @@ class Writer:
         self, note: Note, fields: Mapping[str, Any], body: str | None = None, *, reason: str = ""
     ) -> None:
         """Edits the text that is on disk now. With a `reason`, that text is kept as an earlier version."""
-        text, _ = scanning.read_text(self.file_of(note.project, note.path))
-        # Writing moves the modification time, which was this note's only date.
-        pinned = {} if note.dated or _has_unreadable_date(note) else {"created": note.created}
-        self.replace(note, editing.edit(text, {**pinned, **fields}, body), was=text, reason=reason)
+        for line, problem in note.problems:
+            if problem.partition(":")[0] in fields.keys() & {
+                "links",
+                "files",
+            }:  # adding to them would drop the rest
+                raise VaultError(f"Correct line {line} of {note.path} first. {problem}")
+        text = self.text_of(note)
+        self.replace(note, editing.edit(text, fields, body), was=text, reason=reason)
 
     def replace(self, note: Note, text: str, *, was: str, reason: str = "") -> None:
         """`was` is the text that the new one was made from."""
         if text == was:
             return
         file = self.file_of(note.project, note.path)
-        read_note(
-            text, project=note.project, path=note.path, modified=0
-        )  # refuses what could not be read back
+        new = read_note(text, project=note.project, path=note.path, modified=0)
+        if not new.dated and not any(problem.startswith("created:") for _, problem in new.problems):
+            text = editing.edit(
+                text, {"created": note.created}
+            )  # writing moves its only date, the file's time
         kept = versions.keep(self._layout, note, was, reason) if reason else None
 
         def check_unchanged() -> None:
             # Editors take no lock, so look again at the last moment.
-            if scanning.read_text(file)[0] != was:
+            if self.text_of(note) != was:
                 raise VaultError(f"{file} was edited meanwhile, and that edit stays. Try again.")
 
         try:
@@ -114,7 +123,7 @@ class Writer:
     def remove(self, note: Note, *, keep_version: bool = True) -> None:
         file = self.file_of(note.project, note.path)
         if keep_version:
-            versions.keep(self._layout, note, scanning.read_text(file)[0], "deleted")
+            versions.keep(self._layout, note, self.text_of(note), "deleted")
         if note.origin:
             files.write_atomic(self._tombstone(note.project, note.origin), b"")
         file.unlink()
@@ -144,8 +153,3 @@ class Writer:
 
     def _tombstone(self, project: str, origin: str) -> Path:
         return self.file_of(project, f"{TOMBSTONES}/{digest(origin)}")
-
-
-def _has_unreadable_date(note: Note) -> bool:
-    """Such a line is the user's to correct, so it is not written over."""
-    return any(message.startswith("created:") for _, message in note.problems)

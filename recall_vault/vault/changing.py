@@ -7,7 +7,6 @@ from recall_vault.notes import times
 from recall_vault.notes.note import ARCHIVED, TYPES, Note
 from recall_vault.notes.reading import parse_priority
 from recall_vault.notes.redaction import redact
-from recall_vault.store import scanning
 from recall_vault.vault.core import Result, VaultCore, operation
 from recall_vault.vault.describing import lean
 from recall_vault.vault.drafts import Draft, rehashed
@@ -77,7 +76,7 @@ class Changing(VaultCore):
         """Pass the file's text through `editor`, which may take its time: no lock is held meanwhile."""
         with self.reading():
             note = self.find(id)
-            before, _ = scanning.read_text(self.writer.file_of(note.project, note.path))
+            before = self.writer.text_of(note)
         edited = editor(before)
         with self.journalled("edit", {"id": id}), self.writing():
             if not edited.strip():
@@ -88,10 +87,7 @@ class Changing(VaultCore):
                 return self._changed(note, "unchanged")
             text, kinds = redact(edited)
             self.writer.replace(note, text, was=before, reason="edited")
-            self.writer.edit(
-                note if not note.dated and not self.reread(note).dated else self.reread(note),
-                {"updated": times.now()},
-            )
+            self.writer.edit(self.reread(note), {"updated": times.now()})
             return self._changed(note, "updated") | lean({"redacted": kinds})
 
     def _changed(self, note: Note, status: str) -> Result:
@@ -111,9 +107,10 @@ def _ending(note: Note, valid_to: str, now: float) -> Result:
         raise VaultError(
             f"valid_to is before the memory became true ({times.iso(note.valid_from)}). Give a later time."
         )
-    return {"valid_to": end, "closed_at": None if reopens else now} | (
-        {"superseded_by": None} if note.superseded_by else {}
-    )
+    ending = {"valid_to": end, "closed_at": None if reopens else now}
+    return (
+        ending | {"superseded_by": None} if note.superseded_by else ending
+    )  # it no longer mirrors a successor
 
 
 def _archived(note: Note) -> str:

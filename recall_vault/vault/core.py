@@ -1,4 +1,4 @@
-"""What every operation stands on: the project, the current indexes, the write lock and the journal."""
+"""What every operation stands on: the current indexes, the write lock and the journal."""
 
 import errno
 import os
@@ -16,11 +16,15 @@ from recall_vault.notes.redaction import masked
 from recall_vault.search.channels import ALL_CHANNELS
 from recall_vault.search.engine import Engine
 from recall_vault.search.index import ProjectIndex
-from recall_vault.store import journal, projects
+from recall_vault.store import journal
+from recall_vault.store.changes import EVERYTHING
 from recall_vault.store.checkout import Checkout
-from recall_vault.store.layout import ALL_PROJECTS, SHARED, Layout
+from recall_vault.store.layout import SHARED, Layout
 from recall_vault.store.writer import Writer
+from recall_vault.vault import ids
+from recall_vault.vault.ids import UnknownMemory as UnknownMemory
 from recall_vault.vault.lineage import Lineage
+from recall_vault.vault.scope import Call, Scope
 
 Result = dict[str, Any]  # plain JSON: what a tool replies and `--json` prints
 
@@ -35,20 +39,7 @@ _DISK_FIXES = {
 }
 
 
-class UnknownMemory(VaultError):
-    pass
-
-
-class Call:
-    """What the journal will say of the operation in progress."""
-
-    def __init__(self) -> None:
-        self.project: str | None = None
-        self.ids: list[str] = []
-        self.used: list[str] = []
-
-
-class VaultCore:
+class VaultCore(Scope):
     def __init__(
         self,
         path: str | Path | None = None,
@@ -59,14 +50,11 @@ class VaultCore:
         session: str | None = None,
     ) -> None:
         """`folder` decides the project. `watch` suits a long-lived process: calls then scan no folders."""
-        self.layout = Layout.locate(path)
+        super().__init__(Layout.locate(path), folder)
         self.session = session or f"py-{os.urandom(4).hex()}"
         self.engine = Engine(self.layout, channels, watch=watch)
         self.writer = Writer(self.layout)
-        self.call = Call()
-        self.checkout = Checkout.at(folder)
         self._depth = 0
-        self._known_project: tuple[str, object] | None = None
 
     def work_in(self, folder: str | Path | None) -> None:
         with self.engine.library.lock:
@@ -91,53 +79,6 @@ class VaultCore:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self.close()
 
-    @property
-    def project(self) -> str | None:
-        """The project that operations use unless they name one."""
-        if pinned := projects.pinned_project(self.layout):
-            return pinned
-        if self.checkout and not (self._known_project and self._is_unchanged(*self._known_project)):
-            name = projects.project_of(self.layout, self.checkout)
-            self._known_project = name, self._project_stamp(name)
-        return self._known_project[0] if self._known_project else None
-
-    def checkout_of(self, project: str) -> Checkout | None:
-        """Where a project's anchored files can be looked at, if this process works there."""
-        return self.checkout if project == self.project else None
-
-    def all_projects(self) -> list[str]:
-        return [*self.layout.project_names(), SHARED]
-
-    def scope(self, project: str | None = None) -> list[str]:
-        """The projects that a search covers."""
-        name = self.named_project(project) if project and project != ALL_PROJECTS else project or self.project
-        if name in (None, ALL_PROJECTS):
-            return self.all_projects()
-        self.call.project = name
-        return list(dict.fromkeys([name, SHARED]))
-
-    def named_project(self, name: str) -> str:
-        if masked(name) != name:
-            raise VaultError("The project's name looks like a secret. Use another name.")
-        return projects.spelled_as_stored(self.layout, name.strip())
-
-    def project_to_write(self, project: str | None = None) -> str:
-        """Call it with the lock held: a checkout's first write claims the project for its repository."""
-        if project == ALL_PROJECTS:
-            raise VaultError('A memory belongs to one project. Pass its name, or "shared" for every project.')
-        name = self.named_project(project) if project else self.project
-        if not name:
-            known = ", ".join(self.all_projects())
-            raise VaultError(f"This folder is no project. Pass `project`: a new name, or one of {known}.")
-        is_own = self.checkout and name == self.project and not projects.pinned_project(self.layout)
-        if self.checkout and is_own and not projects.is_registered(self.layout, name, self.checkout):
-            self.checkout = Checkout(self.checkout.folder)  # a commit or a remote may have come since
-            name = projects.project_of(self.layout, self.checkout)
-            projects.register(self.layout, name, self.checkout)
-            self._known_project = None
-        self.call.project = name
-        return name
-
     def index_of(self, project: str) -> ProjectIndex:
         while self.writer.written:
             self.engine.library.note_change(*self.writer.written.pop())
@@ -150,14 +91,14 @@ class VaultCore:
         return self.lineage_of(self.indexes(list(dict.fromkeys([project, SHARED]))), known_at)
 
     def lineage_of(self, indexes: list[ProjectIndex], known_at: float | None = None) -> Lineage:
-        return Lineage(indexes, self._filed_under, known_at)
+        return Lineage(indexes, lambda note_id: ids.filed_under(self, note_id, self.all_projects()), known_at)
 
     def find(self, name: str) -> Note:
         """The note with this id, `project/id` or unique prefix, as its file is at this moment."""
-        note = self._match(name.strip())
+        note = ids.match(self, name.strip())
         if not note:  # perhaps saved an instant ago
-            self.engine.library.note_change(ALL_PROJECTS, ALL_PROJECTS)
-            note = self._match(name.strip())
+            self.engine.library.note_change(EVERYTHING, EVERYTHING)
+            note = ids.match(self, name.strip())
         if note:
             index = self.index_of(note.project)
             index.refresh([note.path])
@@ -226,45 +167,6 @@ class VaultCore:
             "used": call.used,
         }
         journal.append(self.layout, tool, session=self.session, args=arguments, status=status, ms=ms, **what)
-
-    def _match(self, name: str) -> Note | None:
-        nearby = [self.project, SHARED] if self.project else []
-        everywhere = self.all_projects()
-        project, _, rest = name.partition("/")
-        if rest and project in everywhere:
-            name, nearby, everywhere = rest, [], [project]
-        for index in self.indexes(nearby):
-            if note := index.by_id(name):
-                return note
-        # Most files are named after their id, which spares loading every project.
-        found = self._filed_under(name, everywhere)
-        found = found or [note for index in self.indexes(everywhere) if (note := index.by_id(name))]
-        for names in (nearby, everywhere) if name else ():
-            notes = (
-                note for index in self.indexes(names if not found else []) for note in index.notes.values()
-            )
-            found = found or [note for note in notes if note.id.startswith((name, f"mem_{name}"))]
-        if len(found) > 1:
-            listed = ", ".join(sorted(f"{note.project}/{note.id}" for note in found)[:8])
-            raise VaultError(f"{name!r} fits {len(found)} memories. Use one whole id: {listed}")
-        return found[0] if found else None
-
-    def _filed_under(self, note_id: str, names: list[str] | None = None) -> list[Note]:
-        files = [os.path.join(kind, f"{note_id}.md") for kind in ("semantic", "episodic", "archived")]
-        folders = {name: self.layout.folder_of(name) for name in names or self.all_projects()}
-        holders = [name for name, at in folders.items() if any(os.path.exists(at / file) for file in files)]
-        return [note for index in self.indexes(holders) if (note := index.by_id(note_id))]
-
-    def _project_stamp(self, name: str) -> object:
-        for path in (projects.settings_path(self.layout, name), self.layout.projects):
-            with suppress(OSError):
-                status = path.stat()
-                return status.st_ino, status.st_mtime_ns, status.st_size
-        return None
-
-    def _is_unchanged(self, name: str, stamp: object) -> bool:
-        """A rename or a sync can give the checkout's project another name while a server runs."""
-        return self._project_stamp(name) == stamp
 
 
 def operation(method: Callable[Concatenate[V, P], R]) -> Callable[Concatenate[V, P], R]:

@@ -4,15 +4,16 @@ import re
 
 from recall_vault.errors import VaultError
 from recall_vault.notes import times
-from recall_vault.notes.editing import link_fields
+from recall_vault.notes.editing import edit, link_fields
 from recall_vault.notes.note import Note
 from recall_vault.notes.reading import read_note
 from recall_vault.search.index import link_name
-from recall_vault.store import journal, scanning, versions
+from recall_vault.store import journal, versions
 from recall_vault.store.layout import SHARED
 from recall_vault.store.versions import Version
 from recall_vault.vault.changing import Changing
-from recall_vault.vault.core import Result, UnknownMemory, operation
+from recall_vault.vault.core import Result, operation
+from recall_vault.vault.ids import UnknownMemory, starts_as
 from recall_vault.vault.linking import SUPERSEDES, Linking
 
 
@@ -40,18 +41,22 @@ class Forgetting(Linking, Changing):
         """Bring back a deleted or archived note, or an earlier version: the latest unless `version` is given."""
         with self.writing():
             note = self._current_or_deleted(id)
-            exists = self.index_of(note.project).by_id(note.id)
-            if exists and note.archived and version is None:
+            current = self.index_of(note.project).by_id(note.id)
+            if current and note.archived and version is None:
                 return self.archive_memory(f"{note.project}/{note.id}", undo=True)
             kept = versions.of(self.layout, note.project, note.id)
-            if not kept or not 1 <= (number := len(kept) if version is None else version) <= len(kept):
+            number = len(kept) if version is None else version
+            if not 1 <= number <= len(kept):
                 raise VaultError(
                     f"{note.id} has {len(kept)} earlier versions. List them with `restore --list`."
                 )
-            if exists:
-                self._roll_back(note, kept[number - 1])
+            chosen = kept[number - 1]
+            # A copy of a deleted file inherits its id, and is not to be written over.
+            is_copy = chosen.reason == "deleted" and chosen.path != note.path and version is None
+            if current and not is_copy:
+                self._roll_back(note, chosen)
             else:
-                self._undelete(note, kept[number - 1])
+                self._undelete(_note_in(chosen), chosen)
         self.touch(note)
         return {"id": note.id, "status": "restored", "project": note.project, "version": number}
 
@@ -59,16 +64,11 @@ class Forgetting(Linking, Changing):
         """A note's earlier versions, oldest first. Without an id, the deleted notes that can be restored."""
         with self.reading():
             if id is None:
-                return {
-                    "results": [
-                        _described(each) for each in sorted(self._deleted(), key=lambda each: each.saved)
-                    ]
-                }
+                deleted = sorted(self._deleted(), key=lambda each: each.saved)
+                return {"results": list(map(_described, deleted))}
             note = self._current_or_deleted(id)
-            kept = versions.of(self.layout, note.project, note.id)
-            return {
-                "results": [{"version": number} | _described(each) for number, each in enumerate(kept, 1)]
-            }
+            numbered = enumerate(versions.of(self.layout, note.project, note.id), 1)
+            return {"results": [{"version": number} | _described(each) for number, each in numbered]}
 
     def _remove(self, note: Note, *, keep_version: bool) -> None:
         lineage = self.lineage(note.project)
@@ -81,16 +81,10 @@ class Forgetting(Linking, Changing):
             self.mirror_replacement(old, later[0] if later else note, note.closed_at or times.now())
 
     def _erase(self, note: Note) -> None:
-        lineage = self.lineage_of(self.indexes(self.all_projects()))
-        wikilink = re.compile(rf"\[\[{re.escape(note.id)}(?:[|#][^\]]*)?\]\]")
-        for source in [
-            each for index in lineage.indexes for each in index.having("target", link_name(note.id))
-        ]:
-            if not lineage.by_id(note.id):  # or the links now mean another project's note of that name
-                text, _ = scanning.read_text(self.writer.file_of(source.project, source.path))
-                self.writer.replace(source, wikilink.sub("", text), was=text)
-                if (links := [link for link in source.links if link[1] != note.id]) != list(source.links):
-                    self.writer.edit(source, {"links": link_fields(links)})
+        indexes = self.indexes(self.all_projects())
+        if not self.lineage_of(indexes).by_id(note.id):  # else links now mean another note of that name
+            for source in [each for index in indexes for each in index.having("target", link_name(note.id))]:
+                self._unlink(source, note.id)
         kept = versions.of(self.layout, note.project, note.id)
         journal.scrub(self.layout, note.id, {note.body, *(_note_in(each).body for each in kept)})
         versions.remove(self.layout, note.project, note.id)
@@ -100,22 +94,23 @@ class Forgetting(Linking, Changing):
                 index.save()
         self.engine.erase_traces(note)
 
-    def _roll_back(self, note: Note, version: Version) -> None:
-        text, _ = scanning.read_text(self.writer.file_of(note.project, note.path))
-        self.writer.replace(note, version.text, was=text, reason="restored")
-        # What replaces what has moved on since, and is not part of the text being restored.
-        restored = self.reread(note)
-        chain = (
-            SUPERSEDES,
-            *(
-                ("superseded_by", "valid_to", "closed_at")
-                if note.superseded_by or restored.superseded_by
-                else ()
-            ),
+    def _unlink(self, source: Note, target: str) -> None:
+        text = self.writer.text_of(source)
+        self.writer.replace(
+            source, re.sub(rf"\[\[{re.escape(target)}(?:[|#][^\]]*)?\]\]", "", text), was=text
         )
-        self.writer.edit(
-            restored if note.dated else note,
-            {key: getattr(note, key) for key in chain if getattr(note, key) != getattr(restored, key)},
+        if (links := [link for link in source.links if link[1] != target]) != list(source.links):
+            self.writer.edit(source, {"links": link_fields(links)})
+
+    def _roll_back(self, note: Note, version: Version) -> None:
+        # What replaces what has moved on since, and is not part of the text being restored.
+        old = _note_in(version)
+        chain = [SUPERSEDES]
+        if note.superseded_by or old.superseded_by:
+            chain += ["superseded_by", "valid_to", "closed_at"]
+        moved_on = {key: getattr(note, key) for key in chain if getattr(note, key) != getattr(old, key)}
+        self.writer.replace(
+            note, edit(version.text, moved_on), was=self.writer.text_of(note), reason="restored"
         )
 
     def _undelete(self, note: Note, version: Version) -> None:
@@ -133,14 +128,11 @@ class Forgetting(Linking, Changing):
         try:
             return self.find(name)
         except UnknownMemory:
-            deleted = [
-                each
-                for each in self._deleted()
-                if (name and each.id.startswith((name, f"mem_{name}"))) or name == f"{each.project}/{each.id}"
-            ]
             found = [
-                each for each in deleted if each.id == name and each.project in (self.project, SHARED)
-            ] or deleted
+                each for each in self._deleted() if starts_as(each.id, name.removeprefix(f"{each.project}/"))
+            ]
+            exact = [each for each in found if each.id == name and each.project in (self.project, SHARED)]
+            found = exact or found
             if len(found) > 1:
                 listed = ", ".join(f"{each.project}/{each.id}" for each in found[:8])
                 raise VaultError(
@@ -156,9 +148,8 @@ class Forgetting(Linking, Changing):
 
 
 def _note_in(version: Version) -> Note:
-    return read_note(
-        version.text, project=version.project, path=version.path, modified=version.saved
-    )._replace(id=version.id)
+    note = read_note(version.text, project=version.project, path=version.path, modified=version.saved)
+    return note._replace(id=version.id)
 
 
 def _described(version: Version) -> Result:

@@ -13,6 +13,9 @@ from recall_vault.vault.drafts import Draft, rehashed
 from recall_vault.vault.filters import Selection, Several, check_type, several
 from recall_vault.vault.linking import SUPERSEDES, Linking, check_relation
 
+_SET_ONCE = ("id", "created", "priority")
+_DEFAULTS: Result = {"valid_to": None, SUPERSEDES: None, "superseded_by": None, "priority": 2, "tags": []}
+
 
 class Remembering(Linking):
     @operation
@@ -48,8 +51,8 @@ class Remembering(Linking):
             raise VaultError("relation needs link_to: the id of the memory at the other end.")
         if kind == SUPERSEDES:
             replaces, link_to = [*several(replaces), *several(link_to)], None
-        if likely := project if project != "*" and project else self.project:
-            self.index_of(self.named_project(likely))  # a first load can be slow, so not under the lock
+        if project or self.project:
+            self.indexes(self.scope(project))  # a first load can be slow, so not under the lock
         with self.writing():
             replaced = {note.id: note for note in map(self.find, several(replaces))}
             links = [(kind, self.find(target).id) for target in several(link_to)]
@@ -100,16 +103,10 @@ class Remembering(Linking):
             else:
                 status = "updated" if note.fingerprint == note.origin_hash else "edited"
             if status == "created" and not dry_run:
-                note = self._create(
-                    project,
-                    body,
-                    {"id": new_id(title or body, unique_to=f"{project} {origin}"), **fields},
-                    folder,
-                )
+                note_id = new_id(title or body, unique_to=f"{project} {origin}")
+                note = self._create(project, body, {"id": note_id, **fields}, folder)
             elif note and status == "updated" and not dry_run:
-                kept = {
-                    key: value for key, value in fields.items() if key not in ("id", "created", "priority")
-                }
+                kept = {key: value for key, value in fields.items() if key not in _SET_ONCE}
                 kept["links"] = editing.link_fields([*note.links, *made.links])
                 self.writer.edit(note, kept | {"updated": times.now()}, body)
         return lean({"id": note and note.id, "status": status, "redacted": draft.redacted})
@@ -118,19 +115,8 @@ class Remembering(Linking):
         created = fields.get("created") or times.now()
         given = {key: value for key, value in fields.items() if value is not None}
         kind = given.pop("type", "semantic")
-        header = {
-            "id": new_id(given.get("title") or body),
-            "title": None,
-            "created": created,
-            "valid_from": created,
-        }
-        header |= {
-            "valid_to": None,
-            SUPERSEDES: None,
-            "superseded_by": None,
-            "priority": 2,
-            "tags": [],
-        } | given
+        note_id = new_id(given.get("title") or body)
+        header = {"id": note_id, "title": None, "created": created, "valid_from": created} | _DEFAULTS | given
         path = f"{folder or kind}/{header['id']}.md"
         self.writer.create(project, path, editing.render(header, body))
         return self.index_of(project).notes[path]
@@ -139,14 +125,8 @@ class Remembering(Linking):
         index, statement = self.index_of(project), statement_of(body)
         index.refresh([note.path for note in index.having("statement", statement)])
         lineage, now = self.lineage(project), times.now()
-        return next(
-            (
-                note
-                for note in index.having("statement", statement)
-                if not note.archived and lineage.holds_at(note, now)
-            ),
-            None,
-        )
+        same = (note for note in index.having("statement", statement) if not note.archived)
+        return next((note for note in same if lineage.holds_at(note, now)), None)
 
     def _merge_into(self, note: Note, fields: Result, links: list[tuple[str, str]]) -> Note:
         checkout = self.checkout_of(note.project)
@@ -163,26 +143,17 @@ class Remembering(Linking):
         for key, as_written in (("links", editing.link_fields), ("files", dict)):
             if key in changes:
                 changes[key] = as_written(changes[key])
-        self.writer.edit(
-            note,
-            changes | {"confirmed": times.now()},
-            reason="merged" if note.title and "title" in changes else "",
-        )
+        loses_title = note.title and "title" in changes
+        self.writer.edit(note, changes | {"confirmed": times.now()}, reason="retitled" if loses_title else "")
         return self.reread(note)
 
     def _similar(self, note: Note) -> list[Result]:
         selection = Selection(self, {"project": note.project})
+
+        def admits(other: Note) -> bool:
+            return selection.admits(other) and other.id not in note.supersedes
+
         return [
-            lean(
-                {
-                    "id": each.note.id,
-                    "text": each.note.headline,
-                    "differs": lean({"old": each.only_there, "new": each.only_here}),
-                }
-            )
-            for each in self.engine.similar(
-                self.reread(note),
-                selection.indexes,
-                lambda other: selection.admits(other) and other.id not in note.supersedes,
-            )
+            {"id": other.id, "text": other.headline} | lean({"differs": lean({"old": old, "new": new})})
+            for other, _, old, new in self.engine.similar(self.reread(note), selection.indexes, admits)
         ]

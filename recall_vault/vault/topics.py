@@ -16,7 +16,7 @@ Links = Sequence[tuple[int, int]]  # places in a list of notes
 
 _CHARACTERS_READ = 240
 _DIMENSIONS = 384
-_OWN_COLUMNS = 160
+_COLUMNS_A_FEATURE = 4
 _MOST_FEATURES = 3000
 _NOTES_LEARNT_FROM = 2500
 _MOST_TOPICS = 48
@@ -35,9 +35,11 @@ class Topics:
         counts = Counter(chain.from_iterable(features))
         shared = [feature for feature, count in counts.most_common(_MOST_FEATURES) if count > 1]
         self._places = {feature: place for place, feature in enumerate(shared)}
-        self._weights = np.array(
-            [_WEIGHTS.get(each[0], 1) * math.log(1 + len(notes) / counts[each]) for each in shared]
-        )
+        weights = [_WEIGHTS.get(each[0], 1) * math.log(1 + len(notes) / counts[each]) for each in shared]
+        # A sparse random projection: two features may share one of their columns, hardly ever two.
+        random, shape = np.random.default_rng(0), (_COLUMNS_A_FEATURE, len(shared))
+        self._columns = random.integers(_DIMENSIONS, size=shape)
+        self._weights = (random.choice((-1, 1), shape) * weights).astype(np.float32)
         self.vectors = _drawn_together(self._vectors(features), links)
         wanted = min(round(1.3 * math.sqrt(len(notes))), len(notes) // 3, _MOST_TOPICS)
         centres = _centres(self.vectors[:: 1 + len(notes) // _NOTES_LEARNT_FROM], max(wanted, 1))
@@ -55,12 +57,10 @@ class Topics:
         rows = np.repeat(np.arange(len(features)), list(map(len, features)))
         places = np.fromiter(map(self._places.get, chain.from_iterable(features), repeat(-1)), np.intp)
         rows, places = rows[places >= 0], places[places >= 0]
-        # Rarer features share their columns; alternating signs keep that from adding up.
-        turns, shared = np.divmod(places - _OWN_COLUMNS, _DIMENSIONS - _OWN_COLUMNS)
-        columns, signs = np.where(turns < 0, places, _OWN_COLUMNS + shared), 1 - 2 * (turns % 2)
-        vectors = np.zeros((len(features), _DIMENSIONS), np.float32)
-        np.add.at(vectors, (rows, columns), (signs * self._weights[places]).astype(np.float32))
-        return _unit(vectors)
+        vectors = np.zeros(len(features) * _DIMENSIONS, np.float32)
+        for columns, weights in zip(self._columns, self._weights, strict=True):
+            np.add.at(vectors, rows * _DIMENSIONS + columns[places], weights[places])
+        return _unit(vectors.reshape(-1, _DIMENSIONS))
 
     def _name(self, features: list[list[str]], everywhere: Counter[str], size: int) -> str:
         """What most of its notes have and few others do; a tag if one fits."""

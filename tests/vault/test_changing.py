@@ -146,3 +146,24 @@ def test_setup_adds_one_block_and_then_nothing(vault, repo):
     written = rules.read_bytes()
     assert written.startswith(b"# Mine\r\n\r\n<!-- recall-vault:start -->\r\n")
     assert (vault.memory_setup()["status"], rules.read_bytes()) == ("unchanged", written)
+
+
+def test_a_deleted_original_comes_back_beside_its_copy(vault):
+    note = vault.remember("Original")["id"]
+    write(vault, "semantic/copy.md", file_of(vault, note).read_text().replace("Original", "Copy"))
+    vault.delete_memory(note)
+    vault.restore(note)
+    assert {row["text"] for row in vault.list_memories()["results"]} == {"Original", "Copy"}
+
+
+def test_links_that_cannot_be_read_are_not_written_over(vault):
+    file = write(vault, "a.md", text := "---\nlinks: {inspires: [b]}\n---\nA")
+    with pytest.raises(VaultError, match="line 2"):
+        vault.link("a", vault.remember("B")["id"])
+    assert file.read_text() == text
+
+
+def test_a_name_with_a_comma_can_be_replaced(vault):
+    write(vault, "Ports, hosts.md", "The port is 3000")
+    new = vault.remember("The port is 8787", replaces="Ports, hosts")["id"]
+    assert ids(vault.recall("port")) == [new]
