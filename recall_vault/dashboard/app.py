@@ -18,7 +18,8 @@ from recall_vault.dashboard.guard import Access
 from recall_vault.dashboard.live import Live
 from recall_vault.errors import VaultError
 from recall_vault.vault.api import Vault
-from recall_vault.vault.core import Result, UnknownMemory
+from recall_vault.vault.core import Result
+from recall_vault.vault.ids import UnknownMemory
 
 _STATIC = Path(__file__).with_name("static")
 

@@ -13,7 +13,6 @@ Spot = tuple[float, float, int]  # x, y, island
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _SHORE = 0.9
-_WIDTH_TO_HEIGHT = 1.25
 
 
 class Atlas:
@@ -102,7 +101,7 @@ def _pack(radii: Any, likeness: Any) -> Any:
         options = (middles[placed, None] + apart[:, None, None] * around).reshape(-1, 2)
         distances = np.hypot(options[:, :1] - middles[placed, 0], options[:, 1:] - middles[placed, 1])
         pull = np.maximum(likeness[at, placed], 0.01) ** 3
-        from_middle = (options - middles[placed].mean(axis=0)) * (1, _WIDTH_TO_HEIGHT)
+        from_middle = options - middles[placed].mean(axis=0)
         cost = distances @ (pull / pull.sum()) + 1.2 * np.hypot(*from_middle.T)
         middles[at] = options[np.where((distances >= apart - 1e-6).all(axis=1), cost, np.inf).argmin()]
         placed.append(at)

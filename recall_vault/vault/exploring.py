@@ -22,6 +22,7 @@ from recall_vault.vault.core import Result
 from recall_vault.vault.describing import lean
 from recall_vault.vault.filters import Filters
 from recall_vault.vault.forgetting import Forgetting
+from recall_vault.vault.ids import UnknownMemory
 from recall_vault.vault.lineage import Lineage
 from recall_vault.vault.linking import SUPERSEDES
 from recall_vault.vault.recalling import Recalling
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 MOST_ON_MAP = 20_000
 _MOST_TAGS = 300
-_MOST_CONVERSATIONS = 500
+_MOST_CONVERSATIONS = 1000
 _MOST_EVENTS = 300
 _GRAPHS_KEPT = 3
 
@@ -101,7 +102,10 @@ class Exploring(Recalling, Forgetting):
         """As `inspect`, with the notes that it names, its retention curve and its history."""
         events, uses = self._chronicle.events(), self._chronicle.uses()
         with self.reading():
-            note = self.find(key)
+            project, _, note_id = key.partition("/")
+            # Not `find`: by its prefixes, a deleted note's URL could open another note.
+            if not (note := project in self.all_projects() and self.index_of(project).by_id(note_id)):
+                raise UnknownMemory("This memory is not in the vault. It may have been deleted or moved.")
             details = self.inspect(note)
             near = self.lineage(note.project)
             everywhere = self.lineage_of(
@@ -267,7 +271,7 @@ def _outline(events: list["Event"]) -> Result:
     }
     return counts | {
         "id": events[0].conversation,
-        "title": next(subjects, events[0].conversation),
+        "title": next(subjects, f"Session {events[0].conversation[:13]}"),
         "project": max(projects, key=projects.__getitem__, default=SHARED),
         "start": events[0].at,
         "end": events[-1].at,

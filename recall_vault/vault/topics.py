@@ -41,7 +41,7 @@ class Topics:
         self._columns = random.integers(_DIMENSIONS, size=shape)
         self._weights = (random.choice((-1, 1), shape) * weights).astype(np.float32)
         self.vectors = _drawn_together(self._vectors(features), links)
-        wanted = min(round(1.3 * math.sqrt(len(notes))), len(notes) // 3, _MOST_TOPICS)
+        wanted = min(round(1.2 * math.sqrt(len(notes))), len(notes) // 3, _MOST_TOPICS)
         centres = _centres(self.vectors[:: 1 + len(notes) // _NOTES_LEARNT_FROM], max(wanted, 1))
         used, topic_of = np.unique((self.vectors @ centres.T).argmax(axis=1), return_inverse=True)
         self.centres = centres[used]

@@ -1,7 +1,7 @@
 // Which part of the map is in view: `x` and `y` are at the middle, and `scale` is pixels per unit.
 
 const [LEAST_SCALE, MOST_SCALE, MOST_FITTED_SCALE] = [0.3, 220, 46];
-const MARGIN = { x: 16, top: 40, bottom: 50 };
+const MARGIN = { x: 16, top: 58, bottom: 48 };
 
 export class Camera {
   x = 0;

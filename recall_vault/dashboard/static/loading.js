@@ -13,7 +13,8 @@ const loadGraph = oneAtATime(async () => {
   if (reply.status === 401 && !state.vault) document.body.dataset.phase = "locked";
   if (reply.error) return;
   const { nodes: changed, removed, ...vault } = reply;
-  const nodes = new Map(removed ? state.nodes : []);
+  const isSame = removed?.length === 0 && changed.length === 0;
+  const nodes = isSame ? state.nodes : new Map(removed ? state.nodes : []);
   for (const key of removed ?? []) nodes.delete(key);
   for (const node of changed) nodes.set(node.key, Object.assign(node, { project: projectOf(node.key) }));
   // A project keeps its colour while the page is open.
@@ -78,5 +79,6 @@ export function startLoading() {
   on("query project tag type everything at", loadSearch);
   on("conversationId", loadConversation);
   on("openKey", loadMemory);
+  loadGraph();
   listen(loadAll, showConnection);
 }

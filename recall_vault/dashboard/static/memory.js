@@ -20,7 +20,7 @@ const section = (title, content, aside) => content && el("section", {}, el("h3",
 const pairs = (rows) => rows.length > 0 && el("dl", { class: "pairs" }, rows.map(([term, value]) => [el("dt", {}, term), el("dd", {}, value)]));
 const mention = ({ key, text }) => el("a", { class: "mention", href: linkTo(key) }, inline(text));
 const date = (iso) => day(seconds(iso));
-const span = ({ valid_from: from, valid_to: to }) => (to ? `${date(from)} to ${date(to)}` : `From ${date(from)} on`);
+const span = ({ valid_from: from, valid_to: to }) => (to ? `${date(from)} to ${date(to)}` : `From ${date(from)}`);
 
 function top(...children) {
   const cross = svg("svg", { viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: "M4 4l8 8M12 4l-8 8" }));

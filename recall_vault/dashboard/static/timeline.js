@@ -6,7 +6,7 @@ import { DAY, colourOf, moment, now, passes } from "./notes.js";
 import { on, set, state } from "./state.js";
 
 const BARS = 90;
-const MARKS = 60;
+const MARKS = 50;
 const REPLAY_SECONDS = 12;
 const REPLAY_STEP_MS = 60;
 
@@ -53,7 +53,9 @@ function drawConversations() {
       "--hue": colourOf(each.project),
       onclick: () => pick(each.id === conversationId ? "" : each.id),
     });
-  $("#marks").replaceChildren(...listed.slice(0, MARKS).map(mark));
+  // Of marks that would cover each other, the latest is drawn.
+  const byPlace = new Map(listed.toReversed().map((each) => [Math.round(MARKS * shareOf(each.start)), each]));
+  $("#marks").replaceChildren(...[...byPlace.values()].map(mark));
 }
 
 // The map shows the vault as that conversation left it; the latest may still be going on.
