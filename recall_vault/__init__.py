@@ -1,13 +1,13 @@
 """Long-term memory for coding agents."""
 
 from recall_vault.errors import VaultError
+from recall_vault.version import __version__
 
 TYPE_CHECKING = False  # spares every hook the import of `typing`
 if TYPE_CHECKING:
     from recall_vault.vault.api import Vault
 
-__all__ = ["Vault", "VaultError"]
-__version__ = "0.1.0"
+__all__ = ["Vault", "VaultError", "__version__"]
 
 
 def __getattr__(name: str) -> "type[Vault]":

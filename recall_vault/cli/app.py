@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from recall_vault import __version__
 from recall_vault.cli import (
     dashboard,
     finding,
@@ -22,6 +21,7 @@ from recall_vault.cli import (
 )
 from recall_vault.cli.common import open_vault, say
 from recall_vault.errors import VaultError
+from recall_vault.version import __version__
 
 app = typer.Typer(
     help="Long-term memory for coding agents. With no command, and not at a terminal, it serves MCP.",

@@ -18,7 +18,7 @@ def ui(browse: Open = False, port: Port = 4417) -> None:
     from recall_vault.dashboard.serving import listening, serve
     from recall_vault.vault.api import Vault
 
-    with listening(port) as listener, Vault(folder=None, watch=True) as vault:
+    with listening(port) as listener, Vault(watch=True) as vault:
         about = f"Showing {vault.layout.root}, read-only."
         serve(vault, listener, lambda url: _announce(url, about), browse=browse, is_demo=False)
 

@@ -14,13 +14,13 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from recall_vault import __version__
 from recall_vault.errors import VaultError
 from recall_vault.server import arguments
 from recall_vault.server.tools import INSTRUCTIONS, TOOLS
 from recall_vault.server.workspace import Workspace
 from recall_vault.vault.api import Vault
 from recall_vault.vault.core import Result
+from recall_vault.version import __version__
 
 Context = ServerRequestContext[Any]
 

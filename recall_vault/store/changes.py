@@ -14,9 +14,13 @@ def announce(layout: Layout, project: str, path: str = EVERYTHING) -> None:
     """The caller holds the lock."""
     log = _log(layout)
     if not 0 < _size(log) < _LARGEST_BYTES or log.is_symlink():
-        # A new first line tells readers to start over.
-        files.write_atomic(log, os.urandom(8).hex().encode() + b"\n", durable=False)
+        start_over(layout)
     files.append(log, os.fsencode(f"{project}/{path}\n"))
+
+
+def start_over(layout: Layout) -> None:
+    """A new first line tells readers to scan everything."""
+    files.write_atomic(_log(layout), os.urandom(8).hex().encode() + b"\n", durable=False)
 
 
 class ChangeReader:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from recall_vault import __version__
 from recall_vault.store import files
+from recall_vault.version import __version__
 
 # Raise the last number when the terms, the passages or the fields of `Note` change.
 _FORMAT = f"{__version__} {sys.version_info[:2]} 2".encode()

@@ -8,7 +8,7 @@ from recall_vault.notes.editing import edit, link_fields
 from recall_vault.notes.note import Note
 from recall_vault.notes.reading import read_note
 from recall_vault.search.index import link_name
-from recall_vault.store import journal, versions
+from recall_vault.store import changes, journal, versions
 from recall_vault.store.layout import SHARED
 from recall_vault.store.versions import Version
 from recall_vault.vault.changing import Changing
@@ -89,6 +89,7 @@ class Forgetting(Linking, Changing):
         journal.scrub(self.layout, note.id, {note.body, *(_note_in(each).body for each in kept)})
         versions.remove(self.layout, note.project, note.id)
         versions.erase_mentions(self.layout, note.id)
+        changes.start_over(self.layout)  # it names the file
         for index in self.indexes(self.all_projects()):
             if index.unsaved:
                 index.save()

@@ -167,3 +167,8 @@ def test_a_name_with_a_comma_can_be_replaced(vault):
     write(vault, "Ports, hosts.md", "The port is 3000")
     new = vault.remember("The port is 8787", replaces="Ports, hosts")["id"]
     assert ids(vault.recall("port")) == [new]
+
+
+def test_no_two_topics_of_the_vault_define_one_name():
+    names = [name for topic in Vault.__mro__[:-1] for name in vars(topic) if not name.startswith("__")]
+    assert [name for name in set(names) if names.count(name) > 1] == []
