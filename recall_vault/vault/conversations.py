@@ -14,6 +14,7 @@ from recall_vault.search.excerpts import excerpt
 from recall_vault.search.ranking import Hit
 from recall_vault.sessions import log, marks, settings
 from recall_vault.sessions.marks import Marks
+from recall_vault.sessions.provenance import fields_of, origin_of
 from recall_vault.store.layout import ALL_PROJECTS, SHARED, SUMMARIES
 from recall_vault.vault.core import Result, operation
 from recall_vault.vault.describing import lean, staleness
@@ -33,11 +34,6 @@ class Mention(NamedTuple):
     note: Note
     text: str
     stale: list[str]
-
-
-def origin_of(session: str) -> str:
-    """What ties a summary to its conversation."""
-    return f"session:{session}"
 
 
 class Conversations(Remembering):
@@ -93,6 +89,8 @@ class Conversations(Remembering):
             places = [place.as_posix() for path in map(Path, paths) for place in (path, *path.parents[:-1])]
             notes = {note.id: note for place in places for note in index.having("file", place)}
             new = [note for note in notes.values() if note.id not in shown and selection.admits(note)]
+            # An imported page is anchored to its source, and its old copy is no news to whoever edits that.
+            new = [note for note in new if not (note.origin or "").startswith("file:")]
             new.sort(key=_importance, reverse=True)
             # No staleness: the edit itself has just changed the file.
             return [
@@ -122,8 +120,7 @@ class Conversations(Remembering):
             options = {"sentences": chosen.summary_sentences, "max_input_chars": chosen.max_input_chars}
             title, text = summarise(log.read(path), **options)
             git = git_section(Path(conversation.root)) if chosen.include_git and conversation.root else ""
-            fields = {"title": title, "type": "episodic", "priority": 1, "source": SESSION_SUMMARY}
-            fields |= {"tags": ["session", conversation.client], "valid_from": last_active}
+            fields = {"title": title} | fields_of(conversation.client, last_active)
             with self.writing():
                 project = self._project_of(conversation)
                 origin = origin_of(conversation.session)

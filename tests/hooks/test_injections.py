@@ -121,6 +121,11 @@ def test_editing_an_anchored_file_brings_its_memory_once(converse, vault, reposi
     assert "audited" in chat.edit("tax/vat.py")
 
 
+def test_editing_an_imported_page_does_not_bring_its_old_copy(converse, vault):
+    vault.put_generated("ledger", "file:docs/a.md", "The old text.", {"files": {"docs/a.md": ""}})
+    assert converse().edit("docs/a.md") == ""
+
+
 def test_a_check_that_passes_after_failing_suggests_remembering_once(converse):
     chat = converse()
     assert chat.run("pytest") == ""

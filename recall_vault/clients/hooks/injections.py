@@ -89,8 +89,8 @@ class Injector:
         """Where the last conversation left off, and the id of the summary that says so."""
         from recall_vault.search.excerpts import estimate_tokens, excerpt
         from recall_vault.sessions import log
+        from recall_vault.sessions.provenance import origin_of
         from recall_vault.sessions.summary import handoff, summarise
-        from recall_vault.vault.conversations import origin_of
 
         note = vault.latest_summary(self.marks.project) if self.marks.project else None
         path = unsummarised.log_path(self.layout) if unsummarised else None
