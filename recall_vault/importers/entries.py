@@ -29,6 +29,10 @@ class Entry:
     is_page: bool = False  # it is its whole file, and follows that if it moves
     yields_to: str = ""  # the start of another origin that holds the same thing, and better
 
+    def __post_init__(self) -> None:
+        # JSON can hold half an emoji, which no file can.
+        self.title, self.body, self.part = map(whole_characters, (self.title, self.body, self.part))
+
 
 class AllSections(NamedTuple):
     """Its entries are all that the file says: any other that came from it has stopped being true."""
@@ -44,3 +48,7 @@ class Caveat(NamedTuple):
 
 
 Reading = Iterator[Entry | AllSections | Caveat]
+
+
+def whole_characters(text: str) -> str:
+    return text.encode("utf-8", "replace").decode()

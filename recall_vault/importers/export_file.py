@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 from recall_vault.errors import VaultError
 from recall_vault.importers.sources import Source
-from recall_vault.notes import header, limits
-from recall_vault.notes.redaction import Redacted, masked, redact
+from recall_vault.notes import limits
+from recall_vault.notes.redaction import masked
 from recall_vault.store import scanning
 from recall_vault.store.layout import check_project_name
 
 FORMAT, VERSION = "recall-vault-export", 1
 _LARGEST_MB = 1024
-_ANCHOR_HASH = re.compile(r'(?<=: )("?[0-9a-f]{12}"?)(?=[,}])')
 _LATEST_NS = 2**63 - 1
 
 
@@ -60,17 +59,6 @@ def note_file(record: Any) -> NoteFile:
     if masked(path) != path:
         raise VaultError("Its path looks like a secret.")
     return NoteFile(path, text, min(max(modified_ns, 0), _LATEST_NS))
-
-
-def without_secrets(text: str) -> Redacted:
-    """A note's file. The hash in `files: {token.py: 3fa2c1d09b7e}` only looks like a secret."""
-    parts = header.split(text)
-    texts = [parts.opening]
-    for entry in header.entries(parts.header):
-        lines = "".join(entry.lines)
-        texts += _ANCHOR_HASH.split(lines) if entry.key == "files" else [lines]
-    pieces = [redact(each) for each in (*texts, parts.closing, parts.body)]
-    return Redacted("".join(each.text for each in pieces), [kind for each in pieces for kind in each.kinds])
 
 
 def _project(record: Any) -> Project:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from recall_vault.importers.entries import Caveat, Entry, Link, Reading
+from recall_vault.importers.entries import Caveat, Entry, Link, Reading, whole_characters
 from recall_vault.importers.links import relation_named
 from recall_vault.importers.sources import Source
 
@@ -37,7 +37,7 @@ def read_graph(source: Source) -> Reading:
         links.setdefault(name, []).append(Link(relation_named(relation), other))
     for name, said in lines.items():
         bullets = ("- " + each.replace("\n", "\n  ") for each in dict.fromkeys(said))
-        fields = {"created": source.modified, "tags": [kinds.get(name, "")]}
+        fields = {"created": source.modified, "tags": [whole_characters(kinds.get(name, ""))]}
         body = "\n".join(bullets) or f"{name} ({kinds[name]})"
         yield Entry(name, body, fields, part=name, links=links.get(name, ()))
 

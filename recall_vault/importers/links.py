@@ -43,8 +43,8 @@ def links_in(text: str, file: Path) -> Iterator[Link]:
     for name in wikilinks_in(text):
         yield Link(relations.get(name.strip(), "related"), name)
     for written in dict.fromkeys(map("".join, _DESTINATION.findall(text))):
-        if not _NOT_A_FILE.match(written):
-            path = unquote(re.split("[#?]", written)[0])
+        path = unquote(re.split("[#?]", written)[0])
+        if not _NOT_A_FILE.match(written) and "\0" not in path:
             # From the root of a site or a repository: only its ending can be matched.
             yield Link("related", path if path[:1] == "/" else Path(os.path.normpath(file.parent / path)))
 

@@ -11,6 +11,7 @@ from recall_vault.importers.sources import Source
 from recall_vault.importers.transcripts import has_substance, summary_of
 from recall_vault.notes import times
 from recall_vault.sessions import settings
+from recall_vault.sessions.provenance import origin_of
 from recall_vault.sessions.turns import Turn, relative_to, typed_words
 from recall_vault.store.layout import SUMMARIES
 
@@ -57,7 +58,7 @@ def _sessions(source: Source, text: str, folder: str) -> Iterator[Entry]:
     for session, (stamp, said) in sessions.items():
         if has_substance(said):
             entry = summary_of(said, "claude-code", chosen, _time(stamp, source))
-            entry.origin, entry.yields_to = f"recall-plugin:{session}", f"session:{session}"
+            entry.origin, entry.yields_to = f"recall-plugin:{session}", origin_of(session)
             yield entry
 
 

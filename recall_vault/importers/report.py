@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recall_vault.errors import VaultError
+from recall_vault.importers.entries import whole_characters
 from recall_vault.importers.sources import from_home
 from recall_vault.notes.redaction import masked
 
@@ -79,4 +80,4 @@ class Report:
 
 
 def _safe(text: str) -> str:
-    return masked(text.encode("utf-8", "replace").decode())
+    return masked(whole_characters(text))

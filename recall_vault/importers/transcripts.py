@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recall_vault.errors import VaultError
-from recall_vault.importers.entries import Entry, Reading
+from recall_vault.importers.entries import Entry, Reading, whole_characters
 from recall_vault.importers.sources import Source
-from recall_vault.notes.note import SESSION_SUMMARY
 from recall_vault.notes.redaction import masked
 from recall_vault.sessions import marks, settings
+from recall_vault.sessions.provenance import fields_of, origin_of
 from recall_vault.sessions.summary import summarise
 from recall_vault.sessions.transcript import read_transcript
 from recall_vault.sessions.turns import Turn
@@ -31,9 +31,11 @@ def read_conversation(source: Source) -> Reading:
     around = source.around
     client = _client_of(source)
     session, folder, turns = read_transcript(source.path, client)
-    if not session or not has_substance(turns):
+    if not session:
+        raise VaultError("No line of it is a conversation's record. A transcript has one JSON object a line.")
+    if not has_substance(turns):
         raise VaultError("It holds no conversation: only a subagent's work, or no prompt with an answer.")
-    if _was_followed(source, session):
+    if marks.is_known(around.layout, session):
         raise VaultError("Hooks followed this conversation, and parts of it may have been kept private.")
     home = around.checkout_at(Path(folder)) if os.path.isabs(folder) else None
     if not home and not around.project_is_given:
@@ -43,7 +45,7 @@ def read_conversation(source: Source) -> Reading:
     if not chosen.capture_history or settings.is_paused(root, "" if around.confined else folder):
         raise VaultError("Capture is off or paused for its project. Turn it on to import the conversation.")
     entry = summary_of(turns, client, chosen, source.modified)
-    entry.origin, entry.home = f"session:{session}", home
+    entry.origin, entry.home = whole_characters(origin_of(session)), home
     yield entry
 
 
@@ -57,14 +59,7 @@ def summary_of(turns: Sequence[Turn], client: str, chosen: settings.Settings, ot
     safe = [turn._replace(text=masked(turn.text[:_REDACTED_CHARS])) for turn in turns]
     title, text = summarise(safe, sentences=chosen.summary_sentences, max_input_chars=chosen.max_input_chars)
     last_active = max((turn.time.timestamp() for turn in turns if turn.time), default=otherwise_at)
-    fields = {"priority": 1, "tags": ["session", client], "source": SESSION_SUMMARY}
-    return Entry(title, text, fields | {"created": last_active, "valid_from": last_active}, folder=SUMMARIES)
-
-
-def _was_followed(source: Source, session: str) -> bool:
-    """Marks expire, but the log stays."""
-    layout = source.around.layout
-    return marks.is_known(layout, session) or any(layout.history.glob(f"*/*-{marks.key_of(session)}.md"))
+    return Entry(title, text, fields_of(client, last_active) | {"created": last_active}, folder=SUMMARIES)
 
 
 def _client_of(source: Source) -> str:

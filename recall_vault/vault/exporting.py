@@ -14,7 +14,7 @@ from recall_vault.importers.report import Report
 from recall_vault.notes import times
 from recall_vault.notes.note import Note, digest
 from recall_vault.notes.reading import read_note
-from recall_vault.notes.redaction import masked
+from recall_vault.notes.redaction import masked, redact
 from recall_vault.store import files, projects, scanning, versions
 from recall_vault.store.layout import SHARED
 from recall_vault.store.writer import TOMBSTONES
@@ -83,7 +83,7 @@ class Exporting(Remembering):
             try:
                 if masked(os.fsencode(path).decode()) != path:
                     raise VaultError("Its name looks like a secret. Rename it.")
-                text, kinds = export_file.without_secrets(scanning.read_text(folder / path)[0])
+                text, kinds = redact(scanning.read_text(folder / path)[0])
                 notes.append({"path": path, "modified_ns": (folder / path).stat().st_mtime_ns, "text": text})
                 report.redacted |= dict.fromkeys(kinds)
             except (VaultError, OSError, UnicodeError) as error:
@@ -123,7 +123,7 @@ class Exporting(Remembering):
                 files.write_atomic(path, b"")
 
     def _load_note(self, project: str, given: NoteFile, paths: set[str], report: Report) -> tuple[str, str]:
-        text, kinds = export_file.without_secrets(given.text)
+        text, kinds = redact(given.text)
         note = read_note(text, project=project, path=given.path, modified=0)
         try:
             status = self._status_of(note, text, paths)
@@ -141,7 +141,7 @@ class Exporting(Remembering):
     def _status_of(self, note: Note, text: str, paths: set[str]) -> str:
         file, index = self.writer.file_of(note.project, note.path), self.index_of(note.project)
         if os.path.lexists(file):
-            is_same = export_file.without_secrets(scanning.read_text(file)[0]).text == text
+            is_same = redact(scanning.read_text(file)[0]).text == text
             return "unchanged" if is_same else "edited"
         twins = [*index.having("id", note.id), *index.having("origin", note.origin or "")]
         if any(twin.path not in paths for twin in twins):  # archived or moved since

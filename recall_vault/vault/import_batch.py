@@ -164,6 +164,8 @@ class Batch:
     def _target(self, link: Link, source: Source, entry: Entry) -> str | None:
         if isinstance(link.target, str) or entry.origin:
             return self._catalogue.find(str(link.target), source.path.as_posix())
+        if source.collection.checkout and not link.target.is_relative_to(source.collection.root):
+            return None
         file = _storable(self._origin_of(source, link.target))
         found = self._ids.get(file) or self._ids.get(f"{file}.md")
         if found or link.target.suffix:

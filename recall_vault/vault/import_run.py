@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recall_vault.errors import VaultError
 from recall_vault.importers import export_file, formats
-from recall_vault.importers.entries import Caveat, Entry
+from recall_vault.importers.entries import Caveat, Entry, whole_characters
 from recall_vault.importers.report import Report
 from recall_vault.importers.sources import Source, Surroundings
 from recall_vault.importers.walking import Walk
@@ -58,7 +58,7 @@ class ImportRun:
         return self._report
 
     def _read(self, source: Source) -> None:
-        if not _is_utf8(source.collection.name + source.place):
+        if whole_characters(name := source.collection.name + source.place) != name:
             raise VaultError("Its name is not UTF-8. Rename it.")
         if export_file.starts_an_export(source.json_head):
             return self._load_export(source)
@@ -130,7 +130,3 @@ class ImportRun:
             self._report.skip(source.path, f"{error.strerror}.")
         except VaultError as error:
             self._report.skip_unless_disk(source.path, error)
-
-
-def _is_utf8(name: str) -> bool:
-    return name.encode("utf-8", "replace").decode() == name

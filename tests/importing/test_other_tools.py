@@ -188,3 +188,10 @@ def test_the_recall_plugins_folder(vault, repo, tmp_path):
     assert "`cart.py`" in first.body and "`make`" in first.body
     assert first.created == times.parse("2026-06-17 08:22", "")
     assert "Session: Both" not in notes(vault)
+
+
+def test_half_an_emoji_in_json_does_not_stop_the_import(vault, repo):
+    line = r'{"type":"entity","name":"A\ud83d","entityType":"b\ud83d","observations":["cut \ud83d"]}'
+    tree(repo, {"memory.jsonl": line})
+    assert counts(vault.memory_import("memory.jsonl")) == {"created": 1}
+    assert notes(vault)["A?"].body == "- cut ?"

@@ -231,3 +231,17 @@ def test_any_text_is_imported_once_or_skipped(vault, repo):
         assert "edited" not in first and counts(second).keys() <= {"unchanged"}
 
     check()
+
+
+def test_a_link_to_an_impossible_path_is_only_text(vault, tmp_path):
+    page = (
+        f"[a](a%00b/c.md) [b]({'x' * 280}/y.md) [c](../../../../../../../..) [d](${{x}}/e.md) [e](%ff/f.md)"
+    )
+    result = vault.import_paths(str(tree(tmp_path / "notes", {"a.md": page})))
+    assert counts(result) == {"created": 1} and notes(vault)["a"].links == ()
+
+
+def test_a_link_into_another_repository_does_not_reach_a_page_of_this_one(vault, repo):
+    tree(repo, {"docs/a.md": "[theirs](../../blog/docs/b.md)", "docs/b.md": "Ours"})
+    vault.memory_import()
+    assert notes(vault)["a"].links == ()
