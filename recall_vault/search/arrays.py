@@ -13,6 +13,6 @@ Array = TypeVar("Array", bound="np.ndarray[Any, Any]")
 def with_room(array: Array, rows: int) -> Array:
     if rows <= len(array):
         return array
-    grown: Any = np.zeros((max(rows + 16, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
+    grown: Any = np.zeros((rows * 5 // 4 + 16, *array.shape[1:]), array.dtype)
     grown[: len(array)] = array
     return grown  # type: ignore[no-any-return]

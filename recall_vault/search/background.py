@@ -49,11 +49,11 @@ class Background:
             self._library.begin()
             indexes = self._library.indexes(list(self._library.loaded))
             backlog = self._channels.backlog(indexes)
+            self._library.save()
         if not self._closed.is_set():
             self._channels.load_spelling()
         with self._library.lock:
             self._channels.spellings(indexes)
-            self._library.save()
         for index in indexes if backlog else ():
             left = backlog
             while left and not self._closed.is_set():

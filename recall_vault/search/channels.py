@@ -14,10 +14,10 @@ from recall_vault.search.library import Library
 from recall_vault.store.layout import Layout
 
 if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
     from subprocess import Popen
 
-    from recall_vault.search.encoder import Encoder
+    from recall_vault.search.encoder import Encoded, Encoder
     from recall_vault.search.spelling import Spellings
     from recall_vault.search.vectors import Vectors
 
@@ -36,6 +36,7 @@ class Channels:
         self._layout, self._library = layout, library
         self._loading = threading.Lock()
         self._spellings: Spellings | None = None
+        self._foreseen: dict[str, Future[Encoded]] = {}
         self._vectors: dict[str, Vectors] = {}
 
     @cached_property
@@ -49,11 +50,11 @@ class Channels:
         return ThreadPoolExecutor(_THREADS, "encoder")
 
     @cached_property
-    def query_thread(self) -> "ThreadPoolExecutor":
-        """Apart from `threads`, so that a query never queues behind a backlog."""
+    def side_thread(self) -> "ThreadPoolExecutor":
+        """Apart from `threads`, so that a call never queues behind a backlog."""
         from concurrent.futures import ThreadPoolExecutor
 
-        return ThreadPoolExecutor(1, "query")
+        return ThreadPoolExecutor(1, "side")
 
     def load_encoder(self, on_download: Callable[[], None] = lambda: None) -> None:
         """Never waits for the network: a missing model starts to download, and a later call finds it."""
@@ -110,13 +111,22 @@ class Channels:
     def backlog(self, indexes: list[ProjectIndex]) -> int:
         return sum(len(vectors.waiting) for vectors in map(self.vectors, indexes) if vectors)
 
+    def foresee(self, text: str) -> None:
+        """Start on a passage that is about to be stored, so that the encoder works while the disk does."""
+        if self.encoder:
+            self._foreseen = {text: self.side_thread.submit(self.encoder.run, self.encoder.tokenize(text))}
+
     def embed(self, index: ProjectIndex, most: int = _BATCH) -> int:
         """Embeds the newest waiting passages, and says how many are left. Searches can run meanwhile."""
         with self._library.lock:
             if not (vectors := self.vectors(index)) or not vectors.waiting or not self.encoder:
                 return 0
-            texts = vectors.next_texts(most)
-        encoded = list((self.threads.map if len(texts) > 1 else map)(self.encoder.encode, texts.values()))
+            texts = vectors.next_texts(most, look_again=most > 1)
+            foreseen, self._foreseen = self._foreseen, {}
+        if len(texts) == 1 and (started := foreseen.get(*texts.values())):
+            encoded = [started.result()]
+        else:
+            encoded = list(self.threads.map(self.encoder.encode, texts.values()))
         with self._library.lock:
             vectors.follow_index()
             vectors.store(texts, encoded)

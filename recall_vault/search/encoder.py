@@ -50,11 +50,18 @@ class Encoder:
         tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=_MOST_TOKENS)
         self._tokenizer = tokenizer.compile()
         status = weights.stat()
-        self.identity = digest(f"{weights.resolve()} {status.st_size} {status.st_mtime_ns}", 8)
+        # Raise the number when the stored form of the vectors changes.
+        self.identity = digest(f"1 {weights.resolve()} {status.st_size} {status.st_mtime_ns}", 8)
         self.dimensions = len(self.encode("a").sentence)
 
     def encode(self, text: str) -> Encoded:
-        token_ids = self._token_ids(split_identifiers(text))
+        return self.run(self.tokenize(text))
+
+    def tokenize(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(split_identifiers(text)).ids)
+
+    def run(self, token_ids: list[int]) -> Encoded:
+        """Holds no interpreter lock while the model works."""
         ids = np.array([token_ids], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(self._output, {name: given[name] for name in self._inputs})[0][0]
@@ -74,15 +81,15 @@ class Encoder:
             words.append((word + piece.lstrip("#▁Ġ"), count + 1))
         return words
 
+    def reads(self, language: str) -> bool:
+        return bool(self.readable[languages.LANGUAGES.index(language)])
+
     @cached_property
     def readable(self) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
         """For each of `LANGUAGES`, whether the model knows its words. If not, its vectors do more harm than good."""
         return np.array([self._knows(_PROBES.get(language, "")) for language in languages.LANGUAGES])
 
     def _knows(self, words: str) -> bool:
-        pieces = [self._tokenizer.id_to_token(token_id) or "" for token_id in self._token_ids(words)[1:-1]]
+        pieces = [self._tokenizer.id_to_token(token_id) or "" for token_id in self.tokenize(words)[1:-1]]
         broken = sum(piece.lower() in ("[unk]", "<unk>") for piece in pieces)
         return len([piece for piece in pieces if piece != "▁"]) + 2 * broken <= 1.5 * len(words.split())
-
-    def _token_ids(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text.encode("utf-8", "replace").decode()).ids)

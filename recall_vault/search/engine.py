@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from recall_vault.notes import times
 from recall_vault.notes.note import Note
-from recall_vault.search import models
+from recall_vault.search import languages, models, passages
 from recall_vault.search.background import Background
 from recall_vault.search.channels import SPELLING, Channels
 from recall_vault.search.index import ProjectIndex
@@ -38,7 +38,7 @@ class Engine:
             self._background = Background(self.library, self.channels, first_needed)
 
     def search(self, indexes: list[ProjectIndex], query: str, limit: int, admits: Admits) -> "list[Hit]":
-        """A process's first answer skips the channels still loading, unless it finds no strong hit without them."""
+        """A process's first answer skips the channels still loading, unless it finds nothing without them."""
         if not any(index.notes for index in indexes):
             return []
         self.usage.refresh()
@@ -46,12 +46,15 @@ class Engine:
         if not is_first or not self._watch:
             self.channels.load_encoder(self._wake)
         if is_first and not self._is_loaded():
-            hits = self._rank(indexes, query, limit, admits)
-            if any(hit.is_strong for hit in hits):
+            if hits := self._rank(indexes, query, limit, admits):
                 return hits
             self.channels.load_encoder(self._wake)
         self.channels.load_spelling()
         return self._rank(indexes, query, limit, admits)
+
+    def foresee(self, title: str | None, body: str) -> None:
+        if len(body) <= passages.PASSAGE_CHARS and not languages.unspaced_share(body):
+            self.channels.foresee(passages.with_title(title, body))
 
     def similar(self, note: Note, indexes: list[ProjectIndex], admits: Admits) -> "list[Similar]":
         from recall_vault.search.haystack import Haystack
@@ -69,6 +72,12 @@ class Engine:
         """Why a search of these is less than it could be."""
         if self.channels.problem:
             return f"Search is lexical only: {self.channels.problem}."
+        if (
+            not self.channels.encoder
+            and self.channels.model != models.NONE
+            and any(each.notes for each in indexes)
+        ):
+            return "This answer is lexical only: the model is still loading."
         if waiting := self.channels.backlog(indexes):
             how = "they are being embedded" if self._watch else "`recall-vault index` embeds them"
             return f"{waiting:,} passages are searched only lexically so far; {how}."

@@ -25,7 +25,7 @@ _SIGN_COSINE = 0.8  # of a vector with its own signs
 def from_words(haystack: Haystack, words: Sequence[QueryWord], places: Any) -> tuple[Any, Any]:
     """The share of the query's weight that each passage holds, and whether that makes it a strong match."""
     weights = np.array([haystack.weight(word) for word in words])
-    held = np.array([haystack.holding(word, places) for word in words])
+    held = haystack.holding(words, places)
     coverage, count = weights @ held / weights.sum(), held.sum(axis=0)
     familiar = (
         weights @ [any(map(haystack.statistics.frequency, word.terms)) for word in words] / weights.sum()

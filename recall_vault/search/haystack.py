@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from recall_vault.search.spelling import Spellings
 
 _ALTERNATIVES = 4  # spellings tried for each word
+_RARE_PASSAGES = 10  # a word in more of them is spelled as the notes spell it
+_SHORTLIST = 8  # times the number wanted
 _PASSAGES_PER_NOTE = 3
 
 
@@ -68,34 +70,55 @@ class Haystack:
             [index.postings.bm25.get_scores(terms, self.statistics) for index in self.indexes]
         )
 
-    def holding(self, word: QueryWord, places: Any) -> Any:
-        """For each place, whether its passage has the word."""
-        held = np.zeros(self._starts[-1], bool)
+    def holding(self, words: Sequence[QueryWord], places: Any) -> Any:
+        """For each word and place, whether that passage has the word."""
+        held = np.zeros((len(words), len(places) + 1), bool)
+        column_of = np.full(self._starts[-1], len(places))
+        column_of[places] = np.arange(len(places))
         for index, start in zip(self.indexes, self._starts, strict=False):
-            for term in word.terms:
-                held[start:][index.postings.bm25.rows_with(term)] = True
-        return held[places]
+            for at, word in enumerate(words):
+                for term in word.terms:
+                    held[at, column_of[start:][index.postings.bm25.rows_with(term)]] = True
+        return held[:, :-1]
 
-    def spelling(self, words: Sequence[QueryWord], spellings: "Spellings") -> Floats:
-        """TF-IDF in which a word also matches the terms spelled like it, by the cosine of their n-grams."""
-        total = np.zeros(self._starts[-1], np.float32)
-        for word, alike in zip(words, spellings.alike([word.terms[0] for word in words]), strict=True):
-            present = [term for term in alike if self.statistics.frequency(term) and term not in word.terms]
-            closest = sorted(present, key=lambda term: (-alike[term], term))[:_ALTERNATIVES]
-            best = np.zeros_like(total)
-            for term in (*filter(self.statistics.frequency, word.terms), *closest):
-                weight = alike[term] if term in closest else 1
-                weight *= min(self.statistics.idf(term), self.weight(word))
-                for index, start in zip(self.indexes, self._starts, strict=False):
+    def near_misses(self, words: Sequence[QueryWord], spellings: "Spellings") -> "Floats | None":
+        """What passages gain from terms spelled like the query's rare words, by the cosine of their n-grams."""
+        frequency, total = self.statistics.frequency, None
+        rare = [word for word in words if sum(map(frequency, word.terms)) < _RARE_PASSAGES]
+        for word, alike in zip(rare, spellings.alike([word.terms[0] for word in rare]), strict=True):
+            present = [term for term in alike if frequency(term) and term not in word.terms]
+            if not (closest := sorted(present, key=lambda term: (-alike[term], term))[:_ALTERNATIVES]):
+                continue
+            best = np.zeros(self._starts[-1], np.float32)
+            for index, start in zip(self.indexes, self._starts, strict=False):
+                for term in closest:
+                    weight = alike[term] * min(self.statistics.idf(term), self.weight(word))
                     rows, saturations = index.postings.bm25.saturations(term, self.statistics.average_length)
-                    best[start:][rows] = np.maximum(best[start:][rows], weight * saturations)
-            total += best
+                    best[start + rows] = np.maximum(best[start + rows], weight * saturations)
+                for term in word.terms:  # the word itself has already scored there
+                    best[start + index.postings.bm25.rows_with(term)] = 0
+            total = best if total is None else total + best
         return total
 
-    def cosines(self, vector: Floats) -> Floats:
-        return self._joined(
-            [vectors.cosines(vector) for vectors in map(self.channels.vectors, self.indexes) if vectors]
-        )
+    def nearest(self, vector: Floats, count: int) -> list[int]:
+        """The admitted places closest in meaning. If filters thin out the shortlist, every vector is compared."""
+        matrices = [vectors.matrix for vectors in map(self.channels.vectors, self.indexes) if vectors]
+        for depth in (_SHORTLIST * count, self._starts[-1]):
+            scores = np.zeros(self._starts[-1], np.float32)
+            for matrix, start in zip(matrices, self._starts, strict=False):
+                rows = matrix.shortlist(vector, depth)
+                scores[start + rows] = matrix.cosines(vector, rows)
+            if len(chosen := self.best(scores, count)) == count or depth >= len(scores):
+                break
+        return chosen
+
+    def cosines(self, vector: Floats, places: Any) -> Floats:
+        """0 for a passage without a vector."""
+        values = np.zeros(len(places), np.float32)
+        for index, chosen, rows in self._by_index(places):
+            if vectors := self.channels.vectors(index):
+                values[chosen] = vectors.matrix.cosines(vector, rows)
+        return values
 
     def token_bits(self, places: Any) -> list[bytes]:
         bits = [b""] * len(places)
@@ -123,20 +146,25 @@ class Haystack:
 
     def _admit(self, places: list[int], count: int) -> list[int]:
         chosen: list[int] = []
-        taken: dict[tuple[str, str], int] = {}
+        taken: dict[int, int] = {}
         summaries = 0
         for place in places:
             if not (note := self.note_at(place)):
                 continue
-            taken[note.project, note.path] = passages = taken.get((note.project, note.path), 0) + 1
-            summaries += note.source == SESSION_SUMMARY and passages <= _PASSAGES_PER_NOTE
-            if passages <= _PASSAGES_PER_NOTE and (note.source != SESSION_SUMMARY or summaries <= count // 2):
-                chosen.append(place)
-                if len(chosen) == count:
-                    break
+            if (passages := taken.get(id(note), 0)) == _PASSAGES_PER_NOTE:
+                continue
+            if note.source == SESSION_SUMMARY and (summaries := summaries + 1) > count // 2:
+                continue
+            taken[id(note)] = passages + 1
+            chosen.append(place)
+            if len(chosen) == count:
+                break
         return chosen
 
     def _by_index(self, places: Any) -> Iterator[tuple[ProjectIndex, Any, Any]]:
+        if len(self.indexes) == 1:
+            yield self.indexes[0], np.arange(len(places)), places
+            return
         for index, start in zip(self.indexes, self._starts, strict=False):
             chosen = np.flatnonzero((places >= start) & (places < start + len(index.postings.paths)))
             if len(chosen):

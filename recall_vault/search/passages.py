@@ -19,7 +19,11 @@ def spans(body: str) -> list[tuple[int, int]]:
 
 
 def titled(note: Note, start: int, end: int) -> str:
-    return f"{note.title or ''}\n{note.body[start:end]}".strip()
+    return with_title(note.title, note.body[start:end])
+
+
+def with_title(title: str | None, passage: str) -> str:
+    return f"{title or ''}\n{passage}".strip()
 
 
 def _room(body: str, start: int) -> int:

@@ -1,23 +1,16 @@
-"""The one ranker. Three channels choose candidates; these are re-scored token by token, then by context."""
+"""The one ranker: candidates are re-scored token by token, then by their context, then by priors."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from recall_vault.notes.note import SESSION_SUMMARY, Note
-from recall_vault.search import dates, evidence, languages, priors, terms
-from recall_vault.search.arrays import Floats
+from recall_vault.search import candidates, dates, evidence, priors, terms
 from recall_vault.search.channels import BM25, DENSE, SPELLING
 from recall_vault.search.haystack import Haystack
 
-if TYPE_CHECKING:
-    from recall_vault.search.encoder import Encoded
-
-_RRF_K = 60
-_RRF_WEIGHTS = {BM25: 1, SPELLING: 1, DENSE: 2}
 _CANDIDATES = 50
 _WITH_ENCODER = {BM25: 0.03, SPELLING: 0.05, DENSE: 0.3, "late": 0.6}
 _UNRELATED = 0.1  # what any text scores with the encoder
@@ -47,35 +40,23 @@ def rank(
     )
     if not words or not haystack.indexes:
         return []
-    scores, encoded = _channel_scores(haystack, query, words, language)
-    count = max(_CANDIDATES, 2 * limit)
-    rankings = {channel: haystack.best(each, count) for channel, each in scores.items()}
-    if not (candidates := _fuse(rankings, count)):
+    chosen = candidates.choose(haystack, query, words, language, max(_CANDIDATES, 2 * limit))
+    if not chosen.places:
         return []
-    neighbours = _neighbours(haystack, candidates[: 2 * _PULLING_HITS])
-    candidates = list(dict.fromkeys([*candidates, *(place for _, place, _ in neighbours)]))
-    places = np.array(candidates)
-    notes = [note for place in candidates if (note := haystack.note_at(place))]
+    neighbours = _neighbours(haystack, chosen.places[: 2 * _PULLING_HITS])
+    places = list(dict.fromkeys([*chosen.places, *(place for _, place, _ in neighbours)]))
+    notes = [note for place in places if (note := haystack.note_at(place))]
 
-    parts = {channel: each[places] for channel, each in scores.items()}
-    parts |= {channel: parts[channel] / max(parts[channel].max(), 1e-9) for channel in parts.keys() - {DENSE}}
-    parts["coverage"], is_strong = evidence.from_words(haystack, words, places)
-    relevance = _mix(parts, _WORDS_ALONE)
-    if encoded:
-        parts["late"], understood, is_close = evidence.from_tokens(
-            haystack, words, encoded, places, parts[DENSE]
-        )
-        relevance = np.where(understood, np.maximum(_mix(parts, _WITH_ENCODER) - _UNRELATED, 0), relevance)
-        is_strong = np.where(understood, is_close | (is_strong & (parts["coverage"] > 0.999)), is_strong)
+    relevance, is_strong, parts = _relevance(haystack, words, chosen, np.array(places))
     if period := dates.named_period(query, now):
         parts["date"] = np.array([_NAMED_DATE * period(note.valid_from) for note in notes])
         relevance = relevance + parts["date"]
-    parts["neighbours"] = _pulls(relevance, candidates, neighbours)
+    parts["neighbours"] = _pulls(relevance, places, neighbours)
     relevance = (relevance + parts["neighbours"]).round(5)
 
     hits: dict[tuple[str, str], Hit] = {}
     for at in _worth_a_look(relevance, notes, limit):
-        note, place = notes[at], candidates[at]
+        note, place = notes[at], places[at]
         if earlier := hits.get((note.project, note.path)):
             hits[note.project, note.path] = earlier._replace(
                 is_strong=earlier.is_strong or bool(is_strong[at])
@@ -88,42 +69,42 @@ def rank(
             index.postings.span(row),
             float(relevance[at]) * math.prod(factors.values()),
             bool(is_strong[at]),
-            {channel: ranking.index(place) + 1 for channel, ranking in rankings.items() if place in ranking},
+            {
+                channel: ranking.index(place) + 1
+                for channel, ranking in chosen.rankings.items()
+                if place in ranking
+            },
             {name: float(values[at]) for name, values in parts.items()},
             factors,
         )
     return _final_order(list(hits.values()))[:limit]
 
 
-def _channel_scores(
-    haystack: Haystack, query: str, words: list[terms.QueryWord], language: str
-) -> tuple[dict[str, Floats], "Encoded | None"]:
-    channels = haystack.channels
-    encoder = channels.encoder
-    encoding = None
-    if encoder and encoder.readable[languages.LANGUAGES.index(language)]:
-        encoding = channels.query_thread.submit(encoder.encode, query)  # runs beside the lexical channels
-    scores = {BM25: haystack.bm25(words)}
-    if spellings := channels.spellings(haystack.indexes):
-        scores[SPELLING] = haystack.spelling(words, spellings)
-    if not encoding:
-        return scores, None
-    encoded = encoding.result()
-    return scores | {DENSE: haystack.cosines(encoded.sentence)}, encoded
-
-
-def _fuse(rankings: dict[str, list[int]], count: int) -> list[int]:
-    """Reciprocal rank fusion. Each channel's own favourites stay in, whatever the others think of them."""
-    fused: dict[int, float] = defaultdict(float)
-    for channel, ranking in rankings.items():
-        for position, place in enumerate(ranking, 1):
-            fused[place] += _RRF_WEIGHTS[channel] / (_RRF_K + position)
-    favourites = [place for ranking in rankings.values() for place in ranking[: count // 5]]
-    return list(dict.fromkeys([*sorted(fused, key=fused.__getitem__, reverse=True)[:count], *favourites]))
+def _relevance(
+    haystack: Haystack, words: list[terms.QueryWord], chosen: candidates.Candidates, places: Any
+) -> tuple[Any, Any, dict[str, Any]]:
+    """For each place: its relevance, whether it is a strong match, and the parts that both come from."""
+    parts = {
+        channel: each[places] / max(each[places].max(), 1e-9) for channel, each in chosen.lexical.items()
+    }
+    parts["coverage"], by_words_is_strong = evidence.from_words(haystack, words, places)
+    by_words = _mix(parts, _WORDS_ALONE)
+    if not chosen.encoded:
+        return by_words, by_words_is_strong, parts
+    parts[DENSE] = haystack.cosines(chosen.encoded.sentence, places)
+    parts["late"], has_vectors, is_close = evidence.from_tokens(
+        haystack, words, chosen.encoded, places, parts[DENSE]
+    )
+    # The encoder never sees tags or file names, so holding every word counts whatever it says.
+    has_every_word = parts["coverage"] > 0.999
+    by_meaning = np.maximum(_mix(parts, _WITH_ENCODER) - _UNRELATED, has_every_word * by_words / 2)
+    # Among few lexical matches even a poor one is the best, so coverage puts them on the encoder's scale.
+    relevance = np.where(has_vectors, by_meaning, by_words * np.sqrt(parts["coverage"]))
+    return relevance, np.where(has_vectors, is_close | has_every_word, by_words_is_strong), parts
 
 
 def _mix(parts: dict[str, Any], weights: dict[str, float]) -> Any:
-    # Without the spelling channel, BM25 takes its share.
+    # While the spelling channel is not loaded, BM25 takes its share.
     return sum(weight * parts.get(name, parts[BM25]) for name, weight in weights.items())
 
 
@@ -139,9 +120,9 @@ def _neighbours(haystack: Haystack, places: list[int]) -> list[tuple[int, int, f
     return found
 
 
-def _pulls(relevance: Any, candidates: list[int], neighbours: list[tuple[int, int, float]]) -> Any:
+def _pulls(relevance: Any, places: list[int], neighbours: list[tuple[int, int, float]]) -> Any:
     """An answer often follows the note that names its subject. It comes closer to that note, never past it."""
-    position = {place: at for at, place in enumerate(candidates)}
+    position = {place: at for at, place in enumerate(places)}
     own = relevance.tolist()
     least = sorted(own)[-_PULLING_HITS:][0]
     pulls = [0.0] * len(own)

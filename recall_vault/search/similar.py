@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
+
 from recall_vault.notes.note import Note
 from recall_vault.search import terms
 from recall_vault.search.haystack import Haystack
@@ -25,17 +27,18 @@ def similar_to(note: Note, home: ProjectIndex, haystack: Haystack, most: int = 3
     own_row = home.postings.rows[note.path][0]
     text = home.text_of(own_row)
     words, _ = terms.query_words(text, home.postings.languages())
-    own_vectors = haystack.channels.vectors(home)
+    if not (places := haystack.best(haystack.bm25(words), _CANDIDATES)):
+        return []
+    # Shared words as a share of both texts, with function words taken to be as frequent in one as in the other.
+    lengths = haystack.lengths(chosen := np.array(places)) / home.postings.bm25.doc_len[own_row]
+    overlaps = 2 * haystack.holding(words, chosen).mean(axis=0) / (1 + lengths)
+    vectors = haystack.channels.vectors(home)
+    cosines = haystack.cosines(vectors.matrix.vector(own_row), chosen) if vectors else 0 * overlaps
     found: dict[str, Similar] = {}
-    for place in haystack.best(haystack.bm25(words), _CANDIDATES):
-        index, row = haystack.locate(place)
-        other, other_text = index.note_in(row), index.text_of(row)
-        other_words, _ = terms.query_words(other_text, home.postings.languages())
-        common = {word.terms for word in words} & {word.terms for word in other_words}
-        overlap = 2 * len(common) / (len(words) + len(other_words))
-        vectors = haystack.channels.vectors(index)
-        cosine = float(vectors.vector(row) @ own_vectors.vector(own_row)) if vectors and own_vectors else 0
+    for place, overlap, cosine in zip(places, overlaps.tolist(), cosines.tolist(), strict=True):
         if overlap >= _LEAST_OVERLAP or cosine >= _LEAST_COSINE:
+            index, row = haystack.locate(place)
+            other, other_text = index.note_in(row), index.text_of(row)
             differences = _words_only_in(other_text, text), _words_only_in(text, other_text)
             found.setdefault(other.id, Similar(other, max(overlap, cosine), *differences))
     return sorted(found.values(), key=lambda each: -each.closeness)[:most]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import hstack
+from sklearn import config_context
 from sklearn.feature_extraction.text import HashingVectorizer
 
 _LEAST_SIMILARITY = 0.45
@@ -37,14 +38,15 @@ class Spellings:
 
     def alike(self, words: Sequence[str]) -> list[dict[str, float]]:
         """For each word, the terms like it and their cosine."""
-        found: list[dict[str, float]] = [{} for _ in words]
-        vectors = _vectors(words)
-        for terms, columns in self._blocks:
+        found: dict[str, dict[str, float]] = {word: {} for word in words if is_spelled(word)}
+        asked = list(found)
+        vectors = _vectors(asked) if asked else None
+        for terms, columns in self._blocks if asked else ():
             cosines = vectors @ columns
             close = np.flatnonzero(cosines.data >= _LEAST_SIMILARITY)
             for at, word in zip(close, np.searchsorted(cosines.indptr, close, "right") - 1, strict=True):
-                found[word][terms[cosines.indices[at]]] = round(float(cosines.data[at]), 4)
-        return [alike if is_spelled(word) else {} for word, alike in zip(words, found, strict=True)]
+                found[asked[word]][terms[cosines.indices[at]]] = round(float(cosines.data[at]), 4)
+        return [found.get(word, {}) for word in words]
 
 
 def is_spelled(term: str) -> bool:
@@ -53,7 +55,8 @@ def is_spelled(term: str) -> bool:
 
 
 def _vectors(words: Sequence[str]) -> Any:
-    vectors = _VECTORIZER.transform(words)
+    with config_context(skip_parameter_validation=True):
+        vectors = _VECTORIZER.transform(words)
     lengths = np.sqrt(np.add.reduceat(vectors.data**2, vectors.indptr[:-1]))
     vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
     return vectors

@@ -60,9 +60,15 @@ def make_folder(folder: Path, *, durable: bool = True) -> None:
 
 
 def sync_all(paths: list[Path]) -> None:
-    for path in paths:
+    """Side by side, so that the disk commits many at once."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def sync(path: Path) -> None:
         with open(path, "r+b") as file:
             os.fsync(file.fileno())
+
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(sync, paths))
     for folder in {path.parent for path in paths}:
         sync_folder(folder)
 

@@ -22,7 +22,6 @@ from recall_vault.store.checkout import Checkout
 from recall_vault.store.layout import SHARED, Layout
 from recall_vault.store.writer import Writer
 from recall_vault.vault import ids
-from recall_vault.vault.ids import UnknownMemory as UnknownMemory
 from recall_vault.vault.lineage import Lineage
 from recall_vault.vault.scope import Call, Scope
 
@@ -106,7 +105,7 @@ class VaultCore(Scope):
                 raise VaultError(f"{index.folder / note.path}: {problem}")
             note = index.notes.get(note.path)
         if not note:
-            raise UnknownMemory(
+            raise ids.UnknownMemory(
                 f"No memory has the id {masked(name)[:80]!r}. Find its id with `recall` or a listing."
             )
         return note
@@ -151,7 +150,7 @@ class VaultCore(Scope):
         started, status = time.perf_counter(), "error"
         with self.reading():
             try:
-                _check_text(arguments)
+                check_text(arguments)
                 yield
                 status = "ok"
             finally:
@@ -181,7 +180,7 @@ def operation(method: Callable[Concatenate[V, P], R]) -> Callable[Concatenate[V,
     return cast("Callable[Concatenate[V, P], R]", journalled)
 
 
-def _check_text(arguments: dict[str, Any]) -> None:
+def check_text(arguments: dict[str, Any]) -> None:
     for name, value in arguments.items():
         for text in value if isinstance(value, list | tuple) else [value]:
             if isinstance(text, str) and ("\0" in text or text != text.encode("utf-8", "replace").decode()):

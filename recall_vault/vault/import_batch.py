@@ -14,7 +14,8 @@ from recall_vault.notes.editing import link_fields
 from recall_vault.notes.note import Note, digest, new_id, statement_of
 from recall_vault.notes.redaction import masked
 from recall_vault.store.checkout import Checkout
-from recall_vault.vault.core import Result, UnknownMemory
+from recall_vault.vault.core import Result
+from recall_vault.vault.ids import UnknownMemory
 from recall_vault.vault.linking import SUPERSEDES
 from recall_vault.vault.remembering import Remembering
 

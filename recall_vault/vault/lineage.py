@@ -24,11 +24,7 @@ class Lineage:
     def holds_at(self, note: Note, moment: float) -> bool:
         if note.valid_from > moment:
             return False
-        if (
-            note.valid_to is None
-            and not note.superseded_by
-            and not any(note.id in ids for ids in self._replaced)
-        ):
+        if note.valid_to is None and not note.superseded_by and not (self._replaced and self._is_named(note)):
             return True
         return (end := self.end_of(note)) is None or moment < end
 
@@ -72,8 +68,12 @@ class Lineage:
                     waiting.append(each)
                     yield each
 
+    def _is_named(self, note: Note) -> bool:
+        return any(note.id in ids for ids in self._replaced)
+
     def _naming(self, note_id: str) -> list[Note]:
-        return [each for index in self.indexes for each in index.having("supersedes", note_id)]
+        replacing = self.indexes if self._replaced else []
+        return [each for index in replacing for each in index.having("supersedes", note_id)]
 
     def _is_mirror(self, note: Note) -> bool:
         return bool(note.superseded_by and (note.closed_at or not self.by_id(note.superseded_by)))

@@ -12,7 +12,7 @@ from recall_vault.search.excerpts import estimate_tokens, excerpt
 from recall_vault.store import versions
 from recall_vault.store.layout import SHARED
 from recall_vault.vault import describing
-from recall_vault.vault.core import Result, VaultCore, operation
+from recall_vault.vault.core import Result, VaultCore, check_text, operation
 from recall_vault.vault.describing import describe, iso, lean
 from recall_vault.vault.filters import Filters, Selection, check_limit
 
@@ -175,6 +175,7 @@ def _check_query(query: str, limit: int, max_tokens: int | None) -> None:
         raise VaultError(
             f"The query has {len(query):,} characters; the limit is {limits.QUERY_CHARS:,}. Shorten it."
         )
+    check_text({"query": query})
     if not query.strip():
         raise VaultError("The query is empty. Say what to look for, or list the memories instead.")
     if max_tokens is not None and max_tokens < 1:
