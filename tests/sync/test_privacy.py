@@ -206,6 +206,17 @@ def test_links_and_machine_files_from_a_remote_are_not_written(a, remote, tmp_pa
     assert list(outside.iterdir()) == [] and not any(path.is_symlink() for path in a.root.rglob("*"))
 
 
+@pytest.mark.parametrize("name", ["project.toml", "Project.toml", "project.toml/x"])
+def test_no_remote_can_make_a_private_project_public(a, remote, name):
+    a.sync()
+    plant(remote, [("100644", *PRIVATE)])
+    a.sync()
+    a.remember("tangerine")
+    plant(remote, [("100644", f"projects/shop/{name}", "sync = true\n")])
+    assert a.sync()["not_synced"] == ["shop"]
+    assert b"tangerine" not in every_object(remote)
+
+
 @pytest.mark.parametrize("name", ["..", ".git", ".GIT"])
 def test_a_path_that_leads_out_of_the_vault_is_refused(a, remote, name):
     a.sync()

@@ -88,6 +88,20 @@ def test_plain_git_works_beside_sync(a, b, remote):
     assert git(b.root, "status", "--porcelain") == ""
 
 
+def test_a_merge_commit_made_by_hand_is_sent(a, b, remote):
+    note = a.remember("First.\n\nSecond.\n\nThird.")
+    settle(a, b)
+    a.retype(note, "First.", "Uno.")
+    a.sync()
+    b.retype(note, "Third.", "Tres.")
+    git(b.root, "commit", "-am", "Translate")
+    git(b.root, "commit", "--allow-empty", "-m", "Nothing")
+    git(b.root, "pull")
+    by_hand = git(b.root, "rev-parse", "HEAD")
+    b.sync()
+    assert git(remote, "rev-parse", "HEAD") == by_hand
+
+
 def test_an_unfinished_pull_by_hand_is_named_and_sync_can_take_over(a, b):
     note = a.remember("The port is 3000.")
     settle(a, b)

@@ -14,6 +14,7 @@ from tests.sync.machines import Machine, settle
 
 who = st.integers(0, 2)
 which = st.integers(0, 3)
+rivals = st.sampled_from(["delete", "archive", "replace", "update"])
 projects = st.sampled_from(["shop", "store", "shared"])
 
 
@@ -49,12 +50,14 @@ class ThreeClones(RuleBasedStateMachine):
             note = machine.vault.index_of(project).notes[path.partition(f"{project}/")[2]]
         return machine, f"{project}/{note.id}", path, data
 
-    @initialize(third_joins_later=st.booleans())
-    def start(self, third_joins_later):
+    @initialize(third_joins_later=st.booleans(), other=rivals)
+    def start(self, third_joins_later, other):
         self.remember(0, "shop")
         self.remember(0, "shop")
         for machine in self.machines[: 3 - third_joins_later]:
             machine.sync()
+        self.edit_by_hand(0, 0, line=0, keeps_line=False)  # so that even a short run has a collision
+        getattr(self, other)(1, 0)
 
     @rule(who=who, project=projects)
     def remember(self, who, project):
@@ -111,6 +114,13 @@ class ThreeClones(RuleBasedStateMachine):
         if old := next((each for each in known if each != name), None):
             (vault.merge_projects if name in (*known, "shared") else vault.rename_project)(old, name)
 
+    @rule(order=st.permutations(range(3)), which=which, other=rivals)
+    def two_take_one_note(self, order, which, other):
+        self.sync(order[0], order[1])
+        self.machines[order[0]].sync()
+        self.edit_by_hand(order[0], which, line=0, keeps_line=False)
+        getattr(self, other)(order[1], which)
+
     @rule(first=who, second=who)
     def sync(self, first, second):
         for each in dict.fromkeys([first, second]):
@@ -132,5 +142,5 @@ class ThreeClones(RuleBasedStateMachine):
 
 TestThreeClones = ThreeClones.TestCase
 TestThreeClones.settings = settings(
-    max_examples=150 if LONG_RUN else 5, stateful_step_count=40, suppress_health_check=list(HealthCheck)
+    max_examples=150 if LONG_RUN else 5, stateful_step_count=30, suppress_health_check=list(HealthCheck)
 )

@@ -68,6 +68,7 @@ class _Merger:
         self._flag_rival_replacements(unsettled)
         self._keep_identities()
         self._separate_namesakes()
+        self._keep_private()
         return self._files
 
     def _would_publish(self, own_path: str, path: str) -> bool:
@@ -145,6 +146,13 @@ class _Merger:
                 folder = settings.removesuffix(paths.SETTINGS)
                 if _has_files(self._files, folder) and not _has_files(other, folder):
                     self._files[settings] = side[settings]
+
+    def _keep_private(self) -> None:
+        """Only this machine can lift its `sync = false`, even one that came from the remote."""
+        for path in (paths.join(project, paths.SETTINGS) for project in self._private):
+            merged = self._files.get(path)
+            if path in self._ours and (not merged or identity_of(self._repository.read(merged)).sync):
+                self._files[path] = self._ours[path]
 
     def _separate_namesakes(self) -> None:
         """On most disks `Port.md` is `port.md`, and on none can a file have a folder's name."""

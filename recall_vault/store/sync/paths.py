@@ -26,6 +26,8 @@ _ODD = re.compile(
 _ODD_ON_WINDOWS = re.compile(
     r'(?i)[:*?"<>|]|[. ](?:/|\Z)|^[^/]*~\d|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|\Z)'
 )
+# On most disks these would take the place of a project's settings.
+_NEAR_SETTINGS = re.compile(r"(?i)(?:projects/[^/]+|shared)/project\.toml(?:/|\Z)")
 _SUMMARY = re.compile(rf"(?i)(projects/[^/]+/(?:archived/)?){SUMMARIES}/")
 _LONGEST_NAME_BYTES = 255
 
@@ -41,6 +43,8 @@ def never_travels(path: str) -> bool:
 def is_odd(path: str) -> bool:
     """Whether writing to it could fail, or reach another file than it seems to."""
     if _ODD.search(path) or (os.name == "nt" and _ODD_ON_WINDOWS.search(path)):
+        return True
+    if _NEAR_SETTINGS.match(path) and not is_settings(path):
         return True
     return len(path) > 60 and any(len(name.encode()) > _LONGEST_NAME_BYTES for name in path.split("/"))
 
