@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from recall_vault.errors import VaultError
 
@@ -10,6 +10,8 @@ DAY = 86_400.0
 _AGO = re.compile(r"(\d{1,5}) ?(min|h|d|w)[a-z]*(?: ago)?")
 _UNIT_SECONDS = {"min": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _DAYS_BACK = {"today": 0, "yesterday": 1}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)  # `fromtimestamp` fails before it on Windows
+_EARLIEST = datetime(1, 1, 2, tzinfo=UTC).timestamp()
 _LATEST = datetime(9999, 12, 31, tzinfo=UTC).timestamp()
 
 
@@ -19,7 +21,7 @@ def now() -> float:
 
 
 def iso(moment: float) -> str:
-    text = datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")
+    text = (_EPOCH + timedelta(milliseconds=round(moment * 1000))).isoformat(timespec="milliseconds")
     return text.removesuffix("+00:00").removesuffix(".000") + "Z"
 
 
@@ -30,7 +32,7 @@ def parse(text: str, field: str) -> float:
             written = datetime.fromisoformat(text.strip())
         except ValueError:
             written = _parse_spelled(text, field)
-        return min(round(written.timestamp(), 3), _LATEST)
+        return max(_EARLIEST, min(round(written.timestamp(), 3), _LATEST))
     except (ValueError, OverflowError, OSError):
         raise VaultError(
             f"{field}: {text[:60]!r} is not a date. Write it like 2026-10-28 or 2026-10-28T10:00:00Z."

@@ -76,4 +76,4 @@ def _days_back(now: float, most: int, least: int) -> Period:
 
 
 def _day_of(moment: float) -> date:
-    return datetime.fromtimestamp(max(moment, 7 * 86_400)).date()
+    return datetime.fromtimestamp(min(max(moment, 7 * 86_400), 2**34)).date()  # all that Windows can convert

@@ -99,7 +99,9 @@ class Health(VaultCore):
             ]
         for note_id, paths in index.lookup("id").items():
             for path in paths if len(paths) > 1 else ():
-                if (note := index.notes[path]).id != note_id:
+                note = index.notes[path]
+                is_namesake = note.name == note_id and not note_id.startswith("mem_")  # two `index.md`, say
+                if note.id != note_id and not is_namesake:
                     why = f"another file has the id {note_id}, so this one goes by {note.id}. Give it an id of its own."
                     found.append({"file": str(index.folder / path), "problem": why})
         try:
