@@ -5,13 +5,11 @@ import json
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from recall_vault.clients.install import jsonc
 from recall_vault.clients.install.documents import ConfigError, JsonDocument, TomlDocument
-
-seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 
 words = st.sampled_from(["a", "b", "", "//", "/*", "*/", '"', "\\", ",]", ",}", "记忆", "x\ny"])
 values = st.recursive(
@@ -38,7 +36,6 @@ def untidy(draw, value):
     return opening + inside + draw(gaps) + closing
 
 
-@seeded
 @given(st.data(), objects, values)
 def test_adding_and_deleting_keep_the_data_and_every_comment(data, original, value):
     text = data.draw(untidy(original))
@@ -58,7 +55,6 @@ def test_adding_and_deleting_keep_the_data_and_every_comment(data, original, val
     assert isinstance(gone, dict | list) or deleted.count("NOTE") == text.count("NOTE")
 
 
-@seeded
 @given(objects, st.lists(values, max_size=2), values, st.sampled_from([None, 2, 4, "\t"]))
 def test_tidy_json_stays_as_its_formatter_would_write_it(original, items, value, indent):
     def formatted(items):

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from recall_vault.clients.install import launch, program
@@ -15,7 +15,6 @@ from recall_vault.errors import VaultError
 awkward_words = st.lists(st.text("ab /\\'\"$&`;%记‘’", min_size=1), min_size=1, max_size=4)
 
 
-@settings(derandomize=True, database=None, deadline=None)
 @given(awkward_words, st.sampled_from(["bash", "powershell"]))
 def test_a_command_line_gives_back_its_words(words, shell):
     assert launch.split(launch.join(words, shell), shell) == words
