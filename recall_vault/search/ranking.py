@@ -1,7 +1,7 @@
 """The one ranker: candidates are re-scored token by token, then by their context, then by priors."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +12,12 @@ from recall_vault.search.channels import BM25, DENSE, SPELLING
 from recall_vault.search.haystack import Haystack
 
 _CANDIDATES = 50
-_WITH_ENCODER = {BM25: 0.03, SPELLING: 0.05, DENSE: 0.3, "late": 0.6}
-_UNRELATED = 0.1  # what any text scores with the encoder
+_WITH_ENCODER = {BM25: 0.02, SPELLING: 0.03, DENSE: 0.25, "late": 0.65}
 _WORDS_ALONE = {BM25: 0.25, SPELLING: 0.3, "coverage": 0.2}
 _NAMED_DATE = 0.1
 # How far a note is drawn toward the score of a better one written this many places before it.
 _PULL = {1: 0.6, 2: 0.4, -1: 0.4, -2: 0.3}
-_PULLING_HITS = 8
+_PULLING_HITS = 10
 _LEAST_WEAK_SHARE = 0.3
 
 
@@ -43,15 +42,15 @@ def rank(
     chosen = candidates.choose(haystack, query, words, language, max(_CANDIDATES, 2 * limit))
     if not chosen.places:
         return []
-    neighbours = _neighbours(haystack, chosen.places[: 2 * _PULLING_HITS])
-    places = list(dict.fromkeys([*chosen.places, *(place for _, place, _ in neighbours)]))
+    around = (other for place in chosen.places[:_PULLING_HITS] for other, _ in _neighbours(haystack, place))
+    places = list(dict.fromkeys([*chosen.places, *around]))
     notes = [note for place in places if (note := haystack.note_at(place))]
 
     relevance, is_strong, parts = _relevance(haystack, words, chosen, np.array(places))
     if period := dates.named_period(query, now):
         parts["date"] = np.array([_NAMED_DATE * period(note.valid_from) for note in notes])
         relevance = relevance + parts["date"]
-    parts["neighbours"] = _pulls(relevance, places, neighbours)
+    parts["neighbours"] = _pulls(haystack, places, relevance.tolist())
     relevance = (relevance + parts["neighbours"]).round(5)
 
     hits: dict[tuple[str, str], Hit] = {}
@@ -97,7 +96,7 @@ def _relevance(
     )
     # The encoder never sees tags or file names, so holding every word counts whatever it says.
     has_every_word = parts["coverage"] > 0.999
-    by_meaning = np.maximum(_mix(parts, _WITH_ENCODER) - _UNRELATED, has_every_word * by_words / 2)
+    by_meaning = np.maximum(_mix(parts, _WITH_ENCODER), has_every_word * by_words * 0.7)
     # Among few lexical matches even a poor one is the best, so coverage puts them on the encoder's scale.
     relevance = np.where(has_vectors, by_meaning, by_words * np.sqrt(parts["coverage"]))
     return relevance, np.where(has_vectors, is_close | has_every_word, by_words_is_strong), parts
@@ -108,28 +107,24 @@ def _mix(parts: dict[str, Any], weights: dict[str, float]) -> Any:
     return sum(weight * parts.get(name, parts[BM25]) for name, weight in weights.items())
 
 
-def _neighbours(haystack: Haystack, places: list[int]) -> list[tuple[int, int, float]]:
-    """(place, the place of a note written just before or after it, the pull on that note)."""
-    found = []
-    for place in places:
-        index, row = haystack.locate(place)
-        for distance, path in index.timeline.neighbours(index.note_in(row)):
-            rows = index.postings.rows[path]
-            if len(rows) == 1 and haystack.note_at(other := place - row + rows[0]):
-                found.append((place, other, _PULL[distance]))
-    return found
+def _neighbours(haystack: Haystack, place: int) -> Iterator[tuple[int, int]]:
+    """The place of each short note written just before or after this one, and how many notes away it is."""
+    index, row = haystack.locate(place)
+    for distance, path in index.timeline.neighbours(index.note_in(row)):
+        rows = index.postings.rows[path]
+        if len(rows) == 1 and haystack.note_at(other := place - row + rows[0]):
+            yield other, distance
 
 
-def _pulls(relevance: Any, places: list[int], neighbours: list[tuple[int, int, float]]) -> Any:
+def _pulls(haystack: Haystack, places: list[int], relevance: list[float]) -> Any:
     """An answer often follows the note that names its subject. It comes closer to that note, never past it."""
-    position = {place: at for at, place in enumerate(places)}
-    own = relevance.tolist()
-    least = sorted(own)[-_PULLING_HITS:][0]
-    pulls = [0.0] * len(own)
-    for place, other, share in neighbours:
-        if (score := own[position[place]]) >= least:
-            pulls[position[other]] = max(pulls[position[other]], share * (score - own[position[other]]))
-    return np.array(pulls)
+    own = dict(zip(places, relevance, strict=True))
+    pulls = dict.fromkeys(places, 0.0)
+    for place in sorted(places, key=own.__getitem__, reverse=True)[:_PULLING_HITS]:
+        for other, distance in _neighbours(haystack, place):
+            if other in own:
+                pulls[other] = max(pulls[other], _PULL[distance] * (own[place] - own[other]))
+    return np.array(list(pulls.values()))
 
 
 def _worth_a_look(relevance: Any, notes: list[Note], limit: int) -> list[int]:
