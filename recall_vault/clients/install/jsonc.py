@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 Keys = Sequence[str | int]
@@ -10,6 +12,7 @@ Keys = Sequence[str | int]
 _STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)", re.DOTALL)
 _STRING_OR_TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
+_SPACE_AND_COMMENTS = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 _SEPARATORS = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
@@ -27,7 +30,7 @@ def load(text: str, *, comments: bool = True) -> Any:
 
 def is_blank(text: str) -> bool:
     """Whether there is nothing but space and comments."""
-    return not _blank(_STRING_OR_COMMENT, text).strip()
+    return _SPACE_AND_COMMENTS.fullmatch(text) is not None
 
 
 def inside(text: str, keys: Keys) -> str:
@@ -86,8 +89,13 @@ def _blank(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda found: re.sub(r"[^\n]", " ", found[0]) if found[1] else found[0], text)
 
 
+@lru_cache(maxsize=4)
 def _plain(text: str) -> str:
     """Standard JSON with the same offsets: comments and trailing commas become spaces."""
+    # Claude Code's file can be many megabytes, and parsing is far quicker than searching it.
+    with suppress(ValueError):
+        json.loads(text)
+        return text
     return _blank(_STRING_OR_TRAILING_COMMA, _blank(_STRING_OR_COMMENT, text))
 
 
