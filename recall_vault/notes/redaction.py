@@ -42,19 +42,7 @@ _ASSIGNMENT = (
     r"(?P<sign>[ \t]{0,8}(?::=|=>|[:=：])(?!=)(?:\*\*)?[ \t]{0,8}| is | é |是|为| (?<=--password )| (?<=--token ))"
     r"(?=(?P<quote>\\?[\"'`])(?P<quoted>[^\n]{1,300}?)(?P=quote)|(?P<bare>[!-~]{1,300}))"
 )
-_SECRET_WORDS = (
-    "pass",
-    "pwd",
-    "secret",
-    "token",
-    "key",
-    "credential",
-    "auth",
-    "senha",
-    "密码",
-    "密钥",
-    "令牌",
-)
+_CUES = "=|pass|pwd|secret|token|key|credential|auth|senha|密码|密钥|令牌"
 _PASSWORD_NAME = r"passw(?:or)?d(?:_|$)|passphrase|(?:^|_)(?:senha|pass$)|._pwd$|密码"
 _KEY_NAME = (
     r"(?:secret|token|credentials?|apikey)(?:_|$)|(?:^|_)auth$|密钥|令牌"
@@ -131,8 +119,16 @@ def _candidates(text: str) -> Iterator[Secret]:
         yield from _unless_placeholder(_URL_PASSWORD, text, "password")
     if "bearer" in lowered or "authorization" in lowered or "curl " in lowered:
         yield from _unless_placeholder(_HEADER_OR_FLAG, text, "credential")
-    if "=" in text or any(word in lowered for word in _SECRET_WORDS):
-        yield from _assignments(text)
+    if _may_assign(lowered):
+        start = 0
+        for line in text.split("\n"):  # most lines of a long text need no closer look
+            if _may_assign(line.lower()):
+                yield from _assignments(text, start, start + len(line))
+            start += len(line) + 1
+
+
+def _may_assign(lowered: str) -> bool:
+    return _compiled(_CUES).search(lowered) is not None
 
 
 def _unless_placeholder(pattern: str, text: str, kind: str) -> Iterator[Secret]:
@@ -141,9 +137,9 @@ def _unless_placeholder(pattern: str, text: str, kind: str) -> Iterator[Secret]:
             yield Secret(*found.span(group), kind)
 
 
-def _assignments(text: str) -> Iterator[Secret]:
+def _assignments(text: str, line_start: int, line_end: int) -> Iterator[Secret]:
     covered = 0
-    for found in _compiled(_ASSIGNMENT).finditer(text):
+    for found in _compiled(_ASSIGNMENT).finditer(text, line_start, line_end):
         quoted = found["quoted"] is not None
         start = found.start("quoted" if quoted else "bare")
         if start < covered:

@@ -1,7 +1,6 @@
 """YAML as frontmatter needs it: scalars stay text, and runaway nesting or aliases are refused."""
 
-import re
-from typing import Any, ClassVar
+from typing import Any
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
@@ -10,15 +9,23 @@ from recall_vault.errors import VaultError
 from recall_vault.notes import limits
 
 _YAML = YAMLHandler()
+_NULLS = ("", "~", "null", "Null", "NULL")
 
 
 class _TextLoader(yaml.CSafeLoader):
     """Leaves every scalar but null as text, so that `title: 1.10` and `tags: [no]` stay as typed."""
 
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
-        first: [("tag:yaml.org,2002:null", re.compile(r"(?:~|null|Null|NULL|)\Z"))]
-        for first in ("~", "n", "N", "")
-    }
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
+        return "null" if value in _NULLS and implicit[0] else "text"
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.tag == "null" else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return list(map(self.construct_document, node.value))
+        if not all(isinstance(key, yaml.ScalarNode) for key, _ in node.value):
+            raise yaml.YAMLError("a key that is not text")
+        return {key.value: self.construct_document(value) for key, value in node.value}
 
 
 def load_mapping(text: str) -> dict[Any, Any] | None:
@@ -27,7 +34,7 @@ def load_mapping(text: str) -> dict[Any, Any] | None:
         if len(text) > 400 or "*" in text:
             _check_shape(text)
         loaded = _YAML.load(text, Loader=_TextLoader)
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # explicit tags raise the last three
+    except (yaml.YAMLError, RecursionError):  # an alias may stand inside its own anchor
         return None
     return (loaded or {}) if isinstance(loaded, dict | None) else None
 

@@ -123,7 +123,7 @@ class Channels:
                 return 0
             texts = vectors.next_texts(most, look_again=most > 1)
             foreseen, self._foreseen = self._foreseen, {}
-        if len(texts) == 1 and (started := foreseen.get(*texts.values())):
+        if len(texts) == 1 and (started := foreseen.get(next(iter(texts.values())))):
             encoded = [started.result()]
         else:
             encoded = list(self.threads.map(self.encoder.encode, texts.values()))

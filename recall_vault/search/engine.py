@@ -85,7 +85,8 @@ class Engine:
 
     def erase_traces(self, note: Note) -> None:
         """Of a note that is gone for good."""
-        self.library.index(note.project).save()
+        for index in self.library.indexes(list(self.library.loaded)):
+            index.save_if_behind()
         self.channels.erase_unused(self.library.index(note.project))
         self.usage.forget(note.id)
 
@@ -94,7 +95,8 @@ class Engine:
         with self.library.lock:
             self.library.begin()
             indexes = self.library.indexes(projects)
-            self.library.save(every_change=True)
+            for index in indexes:
+                index.save_if_behind()
         self.fetch_model()
         with self.library.lock:
             total = self.channels.backlog(indexes)

@@ -2,7 +2,6 @@
 
 import marshal
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from recall_vault.search.postings import Postings
 
 _COPY = "~copy-"
+_MOST_DEFERRED = 50
 _LOOKUPS: dict[str, Callable[[Note], Iterable[str]]] = {
     "id": lambda note: [_id_as_written(note)],
     "name": lambda note: {note.name.casefold(), (note.title or note.name).casefold()},
@@ -32,22 +32,33 @@ class ProjectIndex:
 
     def __init__(self, project: str, folder: Path, snapshot: Path) -> None:
         self.project, self.folder, self._snapshot = project, folder, snapshot
-        saved: Any = snapshots.load(snapshot) or ([], {}, {}, b"")
+        saved: Any = snapshots.load(snapshot) or ([], {}, {}, b"", [], set())
         self.notes: dict[str, Note] = {note.path: note for note in map(Note._make, saved[0])}
         self.unreadable: dict[str, str] = saved[1]  # and why
         self.unsaved = 0
         self._stamps: dict[str, scanning.Stamp] = saved[2]
         self._saved_postings: bytes = saved[3]
+        # What the postings have yet to hear of.
+        self._removed: list[Note] = list(map(Note._make, saved[4]))
+        self._added: set[str] = saved[5]
+        self._postings: Postings | None = None
         self._lookups: dict[str, dict[str, list[str]]] = {}
         self._timeline: Timeline | None = None
 
-    @cached_property
+    @property
     def postings(self) -> "Postings":
-        """Unpacked on first use: listing or showing a note needs neither them nor numpy."""
-        from recall_vault.search.postings import Postings
+        """Unpacked and updated only when used: listing or showing a note needs neither them nor numpy."""
+        if not self._postings:
+            from recall_vault.search.postings import Postings
 
-        saved, self._saved_postings = self._saved_postings, b""
-        return Postings(marshal.loads(saved) if saved else None)
+            self._postings = Postings(marshal.loads(self._saved_postings) if self._saved_postings else None)
+            self._saved_postings = b""
+            self.unsaved = max(self.unsaved, len(self._removed) + len(self._added))
+        while self._removed:
+            self._postings.remove(self._removed.pop())
+        while self._added:
+            self._postings.add(self.notes[self._added.pop()])
+        return self._postings
 
     @property
     def timeline(self) -> Timeline:
@@ -67,11 +78,17 @@ class ProjectIndex:
             if stamp != self._stamps.get(path):
                 self._reread(path, stamp)
 
-    def save(self) -> None:
-        notes = [tuple(note) for note in self.notes.values()]
-        postings = self._saved_postings or marshal.dumps(self.postings.state())
-        snapshots.save(self._snapshot, (notes, self.unreadable, self._stamps, postings))
+    def save(self, *, with_postings: bool = False) -> None:
+        # A long wait is not left to the next search, which may be a hook's.
+        in_use = with_postings or self._postings or len(self._added) > _MOST_DEFERRED
+        postings = marshal.dumps(self.postings.state()) if in_use else self._saved_postings
+        notes, removed = list(map(tuple, self.notes.values())), list(map(tuple, self._removed))
+        snapshots.save(self._snapshot, (notes, self.unreadable, self._stamps, postings, removed, self._added))
         self.unsaved = 0
+
+    def save_if_behind(self) -> None:
+        if self.unsaved or self._added or self._removed:
+            self.save(with_postings=True)
 
     def lookup(self, field: str) -> dict[str, list[str]]:
         """Paths by each value of a field of `_LOOKUPS`. Built on first use, then kept current."""
@@ -110,7 +127,7 @@ class ProjectIndex:
             self.unreadable[path] = str(error)
         except OSError as error:
             self.unreadable[path] = f"{error.strerror}."
-            stamp = (0, 0, 0, 0)  # it may be passing, so the next scan tries again
+            stamp = 0  # it may be passing, so the next scan tries again
         else:
             self._add(note)
         self._stamps[path] = stamp
@@ -118,7 +135,7 @@ class ProjectIndex:
     def _add(self, note: Note) -> None:
         ids = self.lookup("id")
         self.notes[note.path] = note
-        self.postings.add(note)
+        self._added.add(note.path)
         for field, lookup in self._lookups.items():
             for value in _LOOKUPS[field](note):
                 lookup.setdefault(value, []).append(note.path)
@@ -129,7 +146,10 @@ class ProjectIndex:
 
     def _remove(self, note: Note) -> None:
         del self.notes[note.path]
-        self.postings.remove(note)
+        if note.path in self._added:
+            self._added.remove(note.path)
+        else:
+            self._removed.append(note)
         for field, lookup in self._lookups.items():
             for value in _LOOKUPS[field](note):
                 lookup[value].remove(note.path)

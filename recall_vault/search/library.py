@@ -58,10 +58,10 @@ class Library:
     def indexes(self, projects: Iterable[str]) -> list[ProjectIndex]:
         return [self.index(project) for project in projects]
 
-    def save(self, *, every_change: bool = False) -> None:
+    def save(self) -> None:
         """A snapshot costs time in proportion to the project, so a large one waits for more changes."""
         for project, index in list(self.loaded.items()):
-            if index.unsaved > (0 if every_change else len(index.notes) // 200):
+            if index.unsaved > len(index.notes) // 200:
                 self.hear_other_writers()  # so that what another process erased is not written back
                 self.index(project).save()
 

@@ -42,7 +42,8 @@ class Matrix:
             self._values.take(rows[at : at + 256], 0).astype(np.float32) @ vector
             for at in range(0, len(rows), 256)
         ]
-        return np.concatenate([np.zeros(0, np.float32), *pieces]) * self._scales[rows]
+        cosines: Floats = np.concatenate([np.zeros(0, np.float32), *pieces]) * self._scales[rows]
+        return cosines
 
     def shortlist(self, vector: Floats, count: int) -> Rows:
         """At least `count` rows: those whose signs differ least from the vector's."""

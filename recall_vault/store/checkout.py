@@ -64,7 +64,8 @@ class Checkout:
     def content_hash(self, path: str) -> str | None:
         """None if the file is gone. Line ends do not count, since checkouts differ in them."""
         full = self.root / path
-        if self.relative(path) is None or not os.path.exists(full):
+        real = os.path.join(os.path.realpath(full), "")
+        if not os.path.exists(full) or not real.startswith(os.path.join(self.root, "")):
             return None
         if not full.is_file():
             return ""

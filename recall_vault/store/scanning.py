@@ -11,10 +11,11 @@ from recall_vault.notes import limits
 from recall_vault.notes.note import Note
 from recall_vault.notes.reading import decode, read_note
 
-# The change time and inode catch an edit that keeps the size and restores the modification time.
-Stamp = tuple[int, int, int, int]
+Stamp = int  # differs after any change to a file
 
-_LITTER = (".", "#", "~")
+_ENDINGS = (".md", ".markdown")
+_LITTER = ".#~"
+_HAS_INODES = os.name != "nt"  # a folder's listing there has none
 
 
 def is_note(path: str) -> bool:
@@ -31,7 +32,8 @@ def scan(folder: Path) -> dict[str, Stamp]:
             for entry in entries:
                 name = entry.name
                 if entry.is_dir(follow_symlinks=False):
-                    waiting += [] if name.startswith(".") else [f"{prefix}{name}/"]
+                    if not name.startswith("."):
+                        waiting.append(f"{prefix}{name}/")
                 elif _is_note_name(name):
                     try:
                         stamps[prefix + name] = _stamp(entry.stat(follow_symlinks=False))
@@ -76,9 +78,9 @@ def load_note(folder: Path, project: str, path: str) -> Note:
 
 
 def _is_note_name(name: str) -> bool:
-    return name.lower().endswith((".md", ".markdown")) and not name.startswith(_LITTER)
+    return name.lower().endswith(_ENDINGS) and name[0] not in _LITTER
 
 
 def _stamp(status: os.stat_result) -> Stamp:
-    # A directory listing on Windows has no inode numbers.
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, 0 if os.name == "nt" else status.st_ino
+    # The change time and inode catch an edit that keeps the size and restores the modification time.
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, _HAS_INODES and status.st_ino))

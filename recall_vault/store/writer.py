@@ -32,6 +32,9 @@ class Writer:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """One writer in the whole vault. The OS frees the lock of a process that dies. Re-entrant."""
+        if self._lock and self._lock.is_locked:
+            yield
+            return
         import filelock
 
         self._layout.create()

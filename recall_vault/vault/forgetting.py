@@ -90,9 +90,7 @@ class Forgetting(Linking, Changing):
         versions.remove(self.layout, note.project, note.id)
         versions.erase_mentions(self.layout, note.id)
         changes.start_over(self.layout)  # it names the file
-        for index in self.indexes(self.all_projects()):
-            if index.unsaved:
-                index.save()
+        self.indexes(self.all_projects())  # so that they have read the edits above
         self.engine.erase_traces(note)
 
     def _unlink(self, source: Note, target: str) -> None:

@@ -92,7 +92,8 @@ class Remembering(Linking):
         body, origin = draft.body(body), draft.line(origin) or ""
         title, source = draft.line(fields.get("title")), draft.line(fields.get("source"))
         fields = {**fields, "title": title, "tags": draft.tags(fields.get("tags")), "source": source}
-        made = read_note(editing.render(fields, body), project=project, path="mem_.md", modified=0)
+        shown = {key: fields.get(key) for key in ("title", "tags", "links")}
+        made = read_note(editing.render(shown, body), project=project, path="mem_.md", modified=0)
         fields |= {"origin": origin, "origin_hash": made.fingerprint}
         with self.reading() if dry_run else self.writing():
             note = next(iter(self.index_of(project).having("origin", origin)), None)

@@ -9,6 +9,7 @@ import re
 import sys
 import tempfile
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 
@@ -37,11 +38,20 @@ def read_set(folder):
 
 
 def short_notes(data, count, scopes=1):
-    """Distinct real sentences of 40 to 160 characters, from the long conversations."""
+    """Distinct real sentences of 40 to 160 characters, from the long conversations, over a year."""
     text = "\n".join(note["text"] for note in read_set(data / "longmemeval-s")[0])
     sentences = sorted({line for line in re.split(r"(?<=[.!?])\s+|\n", text) if 40 <= len(line) <= 160})
     chosen = random.Random(1).sample(sentences, count)
-    return [{"id": str(at), "scope": f"bench{at % scopes}", "text": line} for at, line in enumerate(chosen)]
+    start, dice = datetime(2025, 1, 1, tzinfo=UTC), random.Random(4)
+    return [
+        {
+            "id": str(at),
+            "scope": f"bench{at % scopes}",
+            "text": line,
+            "created": (start + timedelta(seconds=dice.randrange(365 * 86_400))).isoformat(),
+        }
+        for at, line in enumerate(chosen)
+    ]
 
 
 def unseen_queries(data, count):

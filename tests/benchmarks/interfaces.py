@@ -48,6 +48,7 @@ def tools(system, ids, queries, fresh, record):
                 "tool `recall` with a rare tag",
                 seconds(server.call, "recall", query=queries[at + 9], tags=["rare"]),
             )
+        for _ in range(3):
             record(
                 "tool `delete_memory`, permanent",
                 seconds(server.call, "delete_memory", id=next(ids), permanent=True),

@@ -8,6 +8,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from recall_vault.notes import times
+from recall_vault.notes.editing import render
 from recall_vault.search import models
 from tests.support import StdioServer
 
@@ -108,17 +110,24 @@ class RecallVault(System):
 
     def prepare(self, notes):
         for note in notes:
+            # With every field that `remember` writes.
+            created = note.get("created") and times.parse(note["created"], "created")
             fields = {
+                "id": key_of(note),
                 "title": note.get("title"),
-                "created": note.get("created"),
-                "priority": note.get("priority"),
+                "created": created,
+                "valid_from": created,
             }
-            header = "".join(
-                f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items() if value
-            )
+            fields |= {
+                "valid_to": None,
+                "supersedes": None,
+                "superseded_by": None,
+                "priority": note.get("priority", 2),
+                "tags": [],
+            }
             file = self.vault / "projects" / note["scope"] / "semantic" / f"{key_of(note)}.md"
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(f"---\nid: {key_of(note)}\n{header}---\n{note['text']}\n", encoding="utf-8")
+            file.write_text(render(fields, note["text"]), encoding="utf-8")
             os.utime(file, (1.7e9, 1.7e9))
 
     def load_once(self, notes):
