@@ -17,9 +17,7 @@ def main() -> None:
         from recall_vault.clients.hooks import runner
 
         runner.main(arguments[1:])
-    elif arguments == ["serve"] or not (
-        arguments or sys.stdin.isatty() or "_RECALL_VAULT_COMPLETE" in os.environ
-    ):
+    elif arguments == ["serve"] or not (arguments or sys.stdin.isatty() or "_RECALL_VAULT_COMPLETE" in os.environ):
         from recall_vault.server.app import serve
 
         serve()

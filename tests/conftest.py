@@ -66,7 +66,9 @@ def vault(repo):
 @pytest.fixture(scope="session")
 def model_folder():
     """The default model, downloaded once into the real hub cache."""
-    script = "from huggingface_hub import snapshot_download as get; import sys; print(get(sys.argv[1], allow_patterns=sys.argv[2:]))"
+    script = (
+        "import sys, huggingface_hub as hub; print(hub.snapshot_download(sys.argv[1], allow_patterns=sys.argv[2:]))"
+    )
     command = [sys.executable, "-c", script, models.DEFAULT, "tokenizer.json", "onnx/model_quantized.onnx"]
     done = subprocess.run(command, env=_REAL_ENVIRONMENT, capture_output=True, text=True)
     if done.returncode:

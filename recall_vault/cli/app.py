@@ -36,9 +36,7 @@ for module in (setup, storing, finding, reviewing, dashboard, sessions, syncing,
 @app.callback(invoke_without_command=True)
 def _start(
     context: typer.Context,
-    vault: Annotated[
-        Path | None, typer.Option(help="The vault's folder, instead of ~/.recall-vault.")
-    ] = None,
+    vault: Annotated[Path | None, typer.Option(help="The vault's folder, instead of ~/.recall-vault.")] = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     if vault:

@@ -27,9 +27,7 @@ def _complete_id(incomplete: str) -> list[str]:
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, in the tool's shape.")]
-Id = Annotated[
-    str, typer.Argument(metavar="ID", help="An id, or the start of one.", autocompletion=_complete_id)
-]
+Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or the start of one.", autocompletion=_complete_id)]
 Project = Annotated[
     str | None, typer.Option("--project", "-p", help='A project\'s name, "shared", or "*" to read all.')
 ]
@@ -72,9 +70,7 @@ def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
     is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(
-        stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 200
-    )
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 200)
 
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:

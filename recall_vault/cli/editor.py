@@ -34,6 +34,4 @@ def _run_editor(file: Path) -> None:
     # Through the shell, as git does it: the variable may hold options, and on Windows names a .cmd file.
     quoted = f'"{file}"' if os.name == "nt" else shlex.quote(str(file))
     if status := subprocess.call(f"{editor} {quoted}", shell=True):
-        raise VaultError(
-            f"The editor {editor!r} ended with status {status}, so nothing was saved. Check $EDITOR."
-        )
+        raise VaultError(f"The editor {editor!r} ended with status {status}, so nothing was saved. Check $EDITOR.")

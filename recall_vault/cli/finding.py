@@ -10,14 +10,10 @@ from recall_vault.cli.common import Id, Json, Project, Result, open_vault, say, 
 commands = typer.Typer()
 
 Limit = Annotated[int, typer.Option("--limit", "-n", help="How many to show, up to 100.")]
-Tags = Annotated[
-    list[str] | None, typer.Option("--tag", "--tags", "-t", help="Only with this tag. Repeatable.")
-]
+Tags = Annotated[list[str] | None, typer.Option("--tag", "--tags", "-t", help="Only with this tag. Repeatable.")]
 Type = Annotated[str | None, typer.Option("--type", help="semantic or episodic.")]
 MinPriority = Annotated[str | None, typer.Option(help="1, 2 or 3.")]
-Superseded = Annotated[
-    bool, typer.Option("--include-superseded", help="Also replaced, expired and future facts.")
-]
+Superseded = Annotated[bool, typer.Option("--include-superseded", help="Also replaced, expired and future facts.")]
 Archived = Annotated[bool, typer.Option("--include-archived", help="Also archived memories.")]
 AsOf = Annotated[str | None, typer.Option(help="What was true at this time.")]
 KnownAt = Annotated[str | None, typer.Option(help="What had been recorded by this time.")]
@@ -99,11 +95,7 @@ def timeline(
 
 def print_listing(result: Result) -> None:
     if not result["results"]:
-        say(
-            'No memories here. Store one with: recall-vault remember "..."'
-            if not result["total"]
-            else "No more."
-        )
+        say('No memories here. Store one with: recall-vault remember "..."' if not result["total"] else "No more.")
         return
     rows = (
         (
@@ -132,10 +124,7 @@ def print_memory(memory: Result) -> None:
         *((link["relation"], link["id"]) for link in memory.get("links", ())),
         *(("linked from", f"{link['id']} ({link['relation']})") for link in memory.get("backlinks", ())),
         *(("file", f"{path} ({state})") for path, state in memory.get("files", {}).items()),
-        *(
-            ("chain", f"{each['valid_from'][:10]}  {each['id']}  {each['text']}")
-            for each in memory.get("chain", ())
-        ),
+        *(("chain", f"{each['valid_from'][:10]}  {each['id']}  {each['text']}") for each in memory.get("chain", ())),
     ):
         say(f"{label:>13}  ", dim=True, nl=False)
         say(str(value))

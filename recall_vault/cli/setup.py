@@ -136,9 +136,7 @@ def _print_steps(clients: "list[Client]") -> None:
 
 def _fail_on_refusals(outcomes: "list[Outcome]") -> None:
     if refused := [str(path) for outcome in outcomes for path in outcome.refusals]:
-        raise VaultError(
-            f"Could not change {', '.join(refused)}. Fix what is named above and run this again."
-        )
+        raise VaultError(f"Could not change {', '.join(refused)}. Fix what is named above and run this again.")
 
 
 def _print_checks(result: Result) -> None:

@@ -17,24 +17,16 @@ def remember(
         list[str] | None, typer.Argument(help="The fact. Without it, or with -, read from stdin.")
     ] = None,
     title: Annotated[str | None, typer.Option(help="A short name for it.")] = None,
-    tags: Annotated[
-        list[str] | None, typer.Option("--tag", "--tags", "-t", help="Repeatable, or a, b.")
-    ] = None,
+    tags: Annotated[list[str] | None, typer.Option("--tag", "--tags", "-t", help="Repeatable, or a, b.")] = None,
     priority: Annotated[str | None, typer.Option(help="1 low, 2 normal, 3 hard-won.")] = None,
     kind: Annotated[str | None, typer.Option("--type", help="semantic (default) or episodic.")] = None,
     project: Project = None,
     source: Annotated[str | None, typer.Option(help="Where it came from.")] = None,
-    replaces: Annotated[
-        list[str] | None, typer.Option(help="The id of a memory that it makes outdated.")
-    ] = None,
+    replaces: Annotated[list[str] | None, typer.Option(help="The id of a memory that it makes outdated.")] = None,
     valid_from: Annotated[str | None, typer.Option(help="When it became or becomes true.")] = None,
-    files: Annotated[
-        list[str] | None, typer.Option("--file", "--files", help="A path that it is about.")
-    ] = None,
+    files: Annotated[list[str] | None, typer.Option("--file", "--files", help="A path that it is about.")] = None,
     link_to: Annotated[list[str] | None, typer.Option(help="The id of a memory to link to.")] = None,
-    relation: Annotated[
-        str | None, typer.Option(help="related (default), fixes, caused-by or depends-on.")
-    ] = None,
+    relation: Annotated[str | None, typer.Option(help="related (default), fixes, caused-by or depends-on.")] = None,
     as_json: Json = False,
 ) -> None:
     """Store a memory."""
@@ -59,12 +51,8 @@ def edit(memory: Id, as_json: Json = False) -> None:
 @commands.command()
 def forget(
     memory: Id,
-    permanent: Annotated[
-        bool, typer.Option("--permanent", help="Also erase its versions and traces.")
-    ] = False,
-    archive: Annotated[
-        bool, typer.Option("--archive", help="Keep it, but leave it out of searches.")
-    ] = False,
+    permanent: Annotated[bool, typer.Option("--permanent", help="Also erase its versions and traces.")] = False,
+    archive: Annotated[bool, typer.Option("--archive", help="Keep it, but leave it out of searches.")] = False,
     as_json: Json = False,
 ) -> None:
     """Delete a memory. `restore` brings it back."""
@@ -80,9 +68,7 @@ def forget(
 
 @commands.command()
 def restore(
-    memory: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Without it, list the deleted memories.")
-    ] = None,
+    memory: Annotated[str | None, typer.Argument(metavar="[ID]", help="Without it, list the deleted memories.")] = None,
     version: Annotated[int | None, typer.Option(help="Which earlier version; the latest by default.")] = None,
     listing: Annotated[bool, typer.Option("--list", help="List its earlier versions.")] = False,
     as_json: Json = False,
@@ -126,10 +112,7 @@ def _print_status(result: Result) -> None:
 
 
 def _print_versions(result: Result) -> None:
-    rows = [
-        (row.get("version", row["id"]), row["saved"][:16], row["reason"], row["text"])
-        for row in result["results"]
-    ]
+    rows = [(row.get("version", row["id"]), row["saved"][:16], row["reason"], row["text"]) for row in result["results"]]
     if rows:
         table(("restore", "kept (UTC)", "before it was", "text"), rows)
     else:

@@ -19,9 +19,7 @@ def sync(
     remote: Annotated[
         str | None, typer.Option(metavar="URL", help="The git repository to sync with. Needed once.")
     ] = None,
-    status: Annotated[
-        bool, typer.Option("--status", help="Show what is waiting, and change nothing.")
-    ] = False,
+    status: Annotated[bool, typer.Option("--status", help="Show what is waiting, and change nothing.")] = False,
     as_json: Json = False,
 ) -> None:
     """Merge other machines' changes and send this one's, through git."""
@@ -42,9 +40,7 @@ def _print_synced(result: Result) -> None:
             say(f"{label.capitalize()}: {', '.join(f'{count:,} {kind}' for kind, count in kinds.items())}.")
     for old, new in result.get("renamed", {}).items():
         say(f"The project {old} is now called {new}.")
-    _list(
-        [f"Kept {path}: one machine deleted it, another edited it." for path in result.get("undeleted", ())]
-    )
+    _list([f"Kept {path}: one machine deleted it, another edited it." for path in result.get("undeleted", ())])
     if "conflicts" in result:
         warn("Two machines disagreed, and both versions are kept. Settle it with `recall-vault review`:")
         _list([f"  {path}" for path in result["conflicts"]], warn)

@@ -75,9 +75,7 @@ def _print_stats(result: Result) -> None:
 
 
 def _print_indexed(result: Result) -> None:
-    say(
-        f"{result['memories']:,} memories indexed; {result['embedded']:,} passages embedded ({result['model']})."
-    )
+    say(f"{result['memories']:,} memories indexed; {result['embedded']:,} passages embedded ({result['model']}).")
     for skipped in result.get("skipped", ()):
         warn(f"Skipped {skipped['file']}: {skipped['problem']}")
 

@@ -45,18 +45,12 @@ def examine(open_vault: Callable[[], Vault], machine: Machine) -> Iterator[Check
         if client in installed:
             yield from _Examination(client, layout, machine, ask).checks()
         elif client.is_present:
-            yield Check(
-                client.name, "warning", "found, but not set up", f"Run `{NAME} install-skills {client.name}`."
-            )
+            yield Check(client.name, "warning", "found, but not set up", f"Run `{NAME} install-skills {client.name}`.")
     if not installed and not any(client.is_present for client in clients):
         yield Check("clients", "warning", "none found", f"Name yours: `{NAME} install-skills CLIENT`.")
     for failure in status.failures(layout):
-        detail = (
-            f"{failure.client} {failure.event} failed {age(failure.time.timestamp())} ago: {failure.message}"
-        )
-        yield Check(
-            "hooks", "warning", detail, "Fix the cause it names, or report it. It is listed for a week."
-        )
+        detail = f"{failure.client} {failure.event} failed {age(failure.time.timestamp())} ago: {failure.message}"
+        yield Check("hooks", "warning", detail, "Fix the cause it names, or report it. It is listed for a week.")
 
 
 def _check_vault(health: Result) -> Iterator[Check]:
@@ -68,9 +62,7 @@ def _check_vault(health: Result) -> Iterator[Check]:
         what = "folder" if problem["file"] == health["vault"] else "file"
         yield Check("vault", "problem", f"{place}: {problem['problem']}", f"Correct that {what}.")
     if more := health.get("more_problems"):
-        yield Check(
-            "vault", "problem", f"{more:,} more", f"Correct those above and run `{NAME} doctor` again."
-        )
+        yield Check("vault", "problem", f"{more:,} more", f"Correct those above and run `{NAME} doctor` again.")
 
 
 def _check_model(model: Result) -> Check:
@@ -78,16 +70,12 @@ def _check_model(model: Result) -> Check:
     if model["status"] == "off":
         return Check("model", "ok", "switched off, so search is lexical")
     if model["status"] == "missing":
-        return Check(
-            "model", "warning", f"{name} is not downloaded, so search is lexical", f"{index} while online."
-        )
+        return Check("model", "warning", f"{name} is not downloaded, so search is lexical", f"{index} while online.")
     if model["status"] != "working":
         fix = f"{index} while online, or set RECALL_VAULT_EMBEDDINGS to another model or `none`."
         return Check("model", "problem", f"{name} does not work: {model['problem']}", fix)
     if waiting := model.get("waiting"):
-        return Check(
-            "model", "warning", f"{name} works; {waiting:,} passages wait to be embedded", f"{index}."
-        )
+        return Check("model", "warning", f"{name} works; {waiting:,} passages wait to be embedded", f"{index}.")
     return Check("model", "ok", f"{name} works")
 
 

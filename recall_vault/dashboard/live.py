@@ -10,19 +10,10 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from recall_vault.search.watcher import EVENTS
 from recall_vault.store.layout import SHARED
 from recall_vault.vault.api import Vault
 
-# Not opens and closes, or answering a page would be a change.
-_EVENTS: list[type[events.FileSystemEvent]] = [
-    events.FileCreatedEvent,
-    events.FileModifiedEvent,
-    events.FileDeletedEvent,
-    events.FileMovedEvent,
-    events.DirCreatedEvent,
-    events.DirDeletedEvent,
-    events.DirMovedEvent,
-]
 _BURST_SECONDS = 0.05
 _MOST_SINGLE_PATHS = 500
 
@@ -100,6 +91,6 @@ class Live(events.FileSystemEventHandler):
         for folder, inode in wanted - before:
             with suppress(FileNotFoundError):
                 self._watches[folder, inode] = self._observer.schedule(
-                    self, str(folder), recursive=folder != above, event_filter=_EVENTS
+                    self, str(folder), recursive=folder != above, event_filter=EVENTS
                 )
         return set(self._watches) != before

@@ -19,12 +19,7 @@ _NPX_MEMORY = "_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memo
 _MEMORY_FILE = re.compile(r'"?MEMORY_FILE_PATH"?\s*[:=]\s*("(?:[^"\\]|\\.)*")')
 _RULES_PLACES = [
     *RULES_FILES,
-    *(
-        f"{name}/{place}"
-        for name, places in HIDDEN_PLACES.items()
-        for place in places
-        if place != "documents"
-    ),
+    *(f"{name}/{place}" for name, places in HIDDEN_PLACES.items() for place in places if place != "documents"),
 ]
 
 
@@ -58,9 +53,7 @@ def discover(own: Checkout | None) -> list[Finding]:
         # It may be a diary, so only a person's yes brings it before every agent.
         *(Finding(f"Obsidian vault {path.name}", [path], SHARED, suggested=False) for path in _obsidian()),
     ]
-    present = (
-        each._replace(paths=list(filter(os.path.exists, dict.fromkeys(each.paths)))) for each in findings
-    )
+    present = (each._replace(paths=list(filter(os.path.exists, dict.fromkeys(each.paths)))) for each in findings)
     return [each for each in present if each.paths]
 
 
@@ -89,12 +82,8 @@ def _memory_files(home: Path, claude_settings: Path, codex: Path) -> Iterator[Pa
 
 def _basic_memory(home: Path) -> list[Path]:
     xdg = os.environ.get("XDG_CONFIG_HOME")
-    settings = _folder(
-        "BASIC_MEMORY_CONFIG_DIR", Path(xdg, "basic-memory") if xdg else home / ".basic-memory"
-    )
-    return _paths(_table(settings / "config.json", "projects")) or [
-        _folder("BASIC_MEMORY_HOME", home / "basic-memory")
-    ]
+    settings = _folder("BASIC_MEMORY_CONFIG_DIR", Path(xdg, "basic-memory") if xdg else home / ".basic-memory")
+    return _paths(_table(settings / "config.json", "projects")) or [_folder("BASIC_MEMORY_HOME", home / "basic-memory")]
 
 
 def _obsidian() -> list[Path]:

@@ -20,18 +20,7 @@ _FIRST_HEADING = re.compile(r"\s*+(?:<!--[^\n]*+\s*+)*+(?:# +([^\n]{1,300})|([^\
 _CREATED = ("date_created", "created_at", "creation_date")
 _UPDATED = ("modified", "date_modified", "updated_at", "last_modified", "last_updated", "lastmod")
 _NAMES = ("aliases", "alias", "permalink", "name")
-_TAKEN_OVER = {
-    "title",
-    "tags",
-    "tag",
-    "priority",
-    "created",
-    "date",
-    "updated",
-    "valid_from",
-    "valid_to",
-    "links",
-}
+_TAKEN_OVER = {"title", "tags", "tag", "priority", "created", "date", "updated", "valid_from", "valid_to", "links"}
 _BOOKKEEPING = {"id", "origin", "origin_hash", "closed_at", "superseded_by", "confirmed", "reviewed"}
 _PRESENTATION = {"layout", "permalink", "slug", "nav_order", "sidebar_position", "cssclasses", "alwaysapply"}
 

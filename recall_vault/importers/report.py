@@ -66,17 +66,13 @@ class Report:
 
     def _totals(self) -> dict[str, Any]:
         counts = Counter(row["status"] for row in self._memories)
-        totals: dict[str, Any] = {
-            each: counts[each] for each in STATUSES if counts[each] or each in STATUSES[:3]
-        }
+        totals: dict[str, Any] = {each: counts[each] for each in STATUSES if counts[each] or each in STATUSES[:3]}
         extras = {"dry_run": self.dry_run, "redacted": list(self.redacted), "notice": self.notice}
         return totals | {name: value for name, value in extras.items() if value}
 
     def _shown(self, file: Path) -> str:
         is_inside = self._base and str(file).startswith(self._base)
-        return _safe(
-            str(file)[len(self._base or "") :].replace(os.sep, "/") if is_inside else from_home(file)
-        )
+        return _safe(str(file)[len(self._base or "") :].replace(os.sep, "/") if is_inside else from_home(file))
 
 
 def _safe(text: str) -> str:

@@ -32,9 +32,7 @@ class Collection(NamedTuple):
 class Surroundings:
     """What one import has learnt of the folders around its files, each of which is examined once."""
 
-    def __init__(
-        self, layout: Layout, own: Checkout | None, *, project_is_given: bool, confined: bool
-    ) -> None:
+    def __init__(self, layout: Layout, own: Checkout | None, *, project_is_given: bool, confined: bool) -> None:
         self.layout, self.own = layout, own
         self.project_is_given, self.confined = project_is_given, confined
         self._checkouts = {own.root: own} if own else {}

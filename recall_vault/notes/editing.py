@@ -35,9 +35,7 @@ def edit(text: str, fields: Mapping[str, Any], body: str | None = None) -> str:
     lines += [f"{key}: {_yaml(key, value)}{line_end}" for key, value in waiting.items() if _is_set(value)]
     edited = "".join(lines)
     if len(header.load(edited)[1]) > len(header.load(parts.header)[1]):
-        raise VaultError(
-            "This frontmatter cannot be edited line by line. Write it as one `key: value` a line."
-        )
+        raise VaultError("This frontmatter cannot be edited line by line. Write it as one `key: value` a line.")
     opening, closing = parts.opening, parts.closing
     if not closing and (edited or (body and header.split(body).closing)):
         opening, closing = f"{opening}---{line_end}", f"---{line_end}"
@@ -78,12 +76,7 @@ def _yaml(key: str, value: Any) -> str:
     """Always one line, so that git merges edits field by field."""
     if key in _TIME_FIELDS and value is not None:
         return times.iso(value)
-    if (
-        key == "supersedes"
-        and isinstance(value, list | tuple)
-        and len(value) < 2
-        and "," not in "".join(value)
-    ):
+    if key == "supersedes" and isinstance(value, list | tuple) and len(value) < 2 and "," not in "".join(value):
         value = next(iter(value), None)
     if isinstance(value, list | tuple):
         return f"[{', '.join(_yaml('', item) for item in value)}]"

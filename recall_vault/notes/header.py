@@ -38,9 +38,7 @@ def split(text: str) -> Parts:
     if opening and (closing := _CLOSING.search(text, opening.end())):
         header = text[opening.end() : closing.start()]
         # Prose between two horizontal rules is no frontmatter.
-        first = next(
-            (line.strip() for line in _LINE.findall(header[:2000]) if line.strip()[:1] not in "#<"), ""
-        )
+        first = next((line.strip() for line in _LINE.findall(header[:2000]) if line.strip()[:1] not in "#<"), "")
         if not first or _KEY.match(first.lstrip("{")) or re.search(r"(?m)^\w+: ", header):
             return Parts(opening[0], header, closing[0], text[closing.end() :])
     body = text.lstrip("\ufeff")

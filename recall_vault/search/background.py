@@ -49,7 +49,8 @@ class Background:
             self._library.begin()
             indexes = self._library.indexes(list(self._library.loaded))
             backlog = self._channels.backlog(indexes)
-            self._library.save()
+            if self._library.save():
+                self._channels.prune()
         if not self._closed.is_set():
             self._channels.load_spelling()
         with self._library.lock:
@@ -64,6 +65,4 @@ class Background:
         try:
             job()
         except Exception:
-            logging.getLogger(__name__).exception(
-                "Background indexing failed; it runs again at the next change"
-            )
+            logging.getLogger(__name__).exception("Background indexing failed; it runs again at the next change")

@@ -37,9 +37,7 @@ def choose(haystack: Haystack, query: str, words: list[QueryWord], language: str
     return Candidates(_fuse(rankings, count), rankings, scores, encoded)
 
 
-def _lexical(
-    haystack: Haystack, words: list[QueryWord], count: int
-) -> tuple[dict[str, Floats], dict[str, list[int]]]:
+def _lexical(haystack: Haystack, words: list[QueryWord], count: int) -> tuple[dict[str, Floats], dict[str, list[int]]]:
     scores = {BM25: haystack.bm25(words)}
     rankings = {BM25: haystack.best(scores[BM25], count)}
     if spellings := haystack.channels.spellings(haystack.indexes):

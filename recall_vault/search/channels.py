@@ -75,9 +75,7 @@ class Channels:
             except VaultError as error:
                 self.problem = str(error).rstrip(".")
             except Exception as error:  # ONNX Runtime's errors have no narrower base
-                self.problem = (
-                    f"{self.model} does not load ({str(error)[:200]}); delete it and fetch it again"
-                )
+                self.problem = f"{self.model} does not load ({str(error)[:200]}); delete it and fetch it again"
 
     def load_spelling(self) -> None:
         if SPELLING in self.wanted and not self.can_spell:
@@ -90,9 +88,7 @@ class Channels:
     def spellings(self, indexes: list[ProjectIndex]) -> "Spellings | None":
         for index in indexes if self._spellings else ():
             new, index.postings.new_terms = (
-                index.postings.bm25.postings
-                if index.postings.new_terms is None
-                else index.postings.new_terms,
+                index.postings.bm25.postings if index.postings.new_terms is None else index.postings.new_terms,
                 [],
             )
             self._spellings.add(new)  # type: ignore[union-attr]

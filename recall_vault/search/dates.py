@@ -18,17 +18,7 @@ _SPELLED = re.compile(
 _NUMERIC = re.compile(r"(?:(?P<year>\d{4})[-年]|(?=\d\d?月))(?P<month>\d\d?)(?:月|-|\b)(?P<day>\d\d?)?")
 _YEAR = re.compile(r"\b(?:in|during|of|em) ((?:19|20)\d\d)\b|((?:19|20)\d\d)年")
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "两": 2, "一": 1, "三": 3}
-_UNIT_DAYS = {
-    "day": 1,
-    "dia": 1,
-    "天": 1,
-    "week": 7,
-    "semana": 7,
-    "周": 7,
-    "month": 30,
-    "mes": 30,
-    "个月": 30,
-}
+_UNIT_DAYS = {"day": 1, "dia": 1, "天": 1, "week": 7, "semana": 7, "周": 7, "month": 30, "mes": 30, "个月": 30}
 _AMOUNT = rf"(\d{{1,3}}|{'|'.join(_COUNTS)}) ?({'|'.join(_UNIT_DAYS)})(?:e?s)?"
 _AGO = re.compile(rf"{_AMOUNT}(?: ago| atras|前)|\bha {_AMOUNT}")
 _DAYS_BACK = {
@@ -59,9 +49,7 @@ def named_period(query: str, now: float) -> Period | None:
         count, unit = filter(None, ago.groups())
         days, slack = (_COUNTS.get(count) or int(count)) * _UNIT_DAYS[unit], _UNIT_DAYS[unit] // 2
         return _days_back(now, days + slack, days - slack)
-    return next(
-        (_days_back(now, *span) for words, span in _DAYS_BACK.items() if re.search(words, text)), None
-    )
+    return next((_days_back(now, *span) for words, span in _DAYS_BACK.items() if re.search(words, text)), None)
 
 
 def _on_calendar(year: int, month: int, day: int) -> Period:

@@ -72,11 +72,7 @@ class Engine:
         """Why a search of these is less than it could be."""
         if self.channels.problem:
             return f"Search is lexical only: {self.channels.problem}."
-        if (
-            not self.channels.encoder
-            and self.channels.model != models.NONE
-            and any(each.notes for each in indexes)
-        ):
+        if not self.channels.encoder and self.channels.model != models.NONE and any(each.notes for each in indexes):
             return "This answer is lexical only: the model is still loading."
         if waiting := self.channels.backlog(indexes):
             how = "they are being embedded" if self._watch else "`recall-vault index` embeds them"
@@ -121,6 +117,8 @@ class Engine:
         if self._background:
             self._background.close()
         with self.library.lock:
+            if self.library.save():
+                self.channels.prune()
             self.library.close()
             self.channels.close()
         self._watch, self._background = False, None
@@ -130,9 +128,7 @@ class Engine:
             self._background.wake()
 
     def _is_loaded(self) -> bool:
-        has_encoder = (
-            bool(self.channels.encoder or self.channels.problem) or self.channels.model == models.NONE
-        )
+        has_encoder = bool(self.channels.encoder or self.channels.problem) or self.channels.model == models.NONE
         return has_encoder and (self.channels.can_spell or SPELLING not in self.channels.wanted)
 
     def _rank(self, indexes: list[ProjectIndex], query: str, limit: int, admits: Admits) -> "list[Hit]":

@@ -27,9 +27,7 @@ def from_words(haystack: Haystack, words: Sequence[QueryWord], places: Any) -> t
     weights = np.array([haystack.weight(word) for word in words])
     held = haystack.holding(words, places)
     coverage, count = weights @ held / weights.sum(), held.sum(axis=0)
-    familiar = (
-        weights @ [any(map(haystack.statistics.frequency, word.terms)) for word in words] / weights.sum()
-    )
+    familiar = weights @ [any(map(haystack.statistics.frequency, word.terms)) for word in words] / weights.sum()
     # Words are shared by chance more often in a long passage, in a large vault, and when the vault has never
     # seen the query's other words.
     chance = (haystack.lengths(places) + 5) ** 0.7 * max(haystack.statistics.size, 100) ** 0.15

@@ -26,9 +26,7 @@ _PASSAGES_PER_NOTE = 3
 class Haystack:
     """A "place" is a passage's position in that list."""
 
-    def __init__(
-        self, indexes: Sequence[ProjectIndex], channels: Channels, admits: Callable[[Note], bool]
-    ) -> None:
+    def __init__(self, indexes: Sequence[ProjectIndex], channels: Channels, admits: Callable[[Note], bool]) -> None:
         self.indexes = [index for index in indexes if index.notes]
         self.statistics = Statistics([index.postings.bm25 for index in self.indexes])
         self.channels, self.admits = channels, admits
@@ -66,9 +64,7 @@ class Haystack:
 
     def bm25(self, words: Sequence[QueryWord]) -> Floats:
         terms = list(dict.fromkeys(term for word in words for term in word.terms))
-        return self._joined(
-            [index.postings.bm25.get_scores(terms, self.statistics) for index in self.indexes]
-        )
+        return self._joined([index.postings.bm25.get_scores(terms, self.statistics) for index in self.indexes])
 
     def holding(self, words: Sequence[QueryWord], places: Any) -> Any:
         """For each word and place, whether that passage has the word."""

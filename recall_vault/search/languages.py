@@ -36,14 +36,7 @@ PARTICLES = frozenset("的了是在我你他她它们吗呢吧啊呀哦嗯和与
 LANGUAGES = (*FUNCTION_WORDS, UNSPACED)
 
 # The Portuguese stemmer knows these endings only with their accents, which folding has removed.
-_ACCENTED = {
-    "cao": "ção",
-    "coes": "ções",
-    "encia": "ência",
-    "encias": "ências",
-    "avel": "ável",
-    "ivel": "ível",
-}
+_ACCENTED = {"cao": "ção", "coes": "ções", "encia": "ência", "encias": "ências", "avel": "ável", "ivel": "ível"}
 _ACCENTED_ENDING = re.compile(f"(?:{'|'.join(_ACCENTED)})$")
 
 

@@ -58,12 +58,13 @@ class Library:
     def indexes(self, projects: Iterable[str]) -> list[ProjectIndex]:
         return [self.index(project) for project in projects]
 
-    def save(self) -> None:
-        """A snapshot costs time in proportion to the project, so a large one waits for more changes."""
-        for project, index in list(self.loaded.items()):
-            if index.unsaved > len(index.notes) // 200:
-                self.hear_other_writers()  # so that what another process erased is not written back
-                self.index(project).save()
+    def save(self) -> bool:
+        """Whether any was saved. A snapshot's cost grows with its project, so a large one waits for more changes."""
+        behind = [project for project, index in self.loaded.items() if index.unsaved > len(index.notes) // 200]
+        for project in behind:
+            self.hear_other_writers()  # so that what another process erased is not written back
+            self.index(project).save()
+        return bool(behind)
 
     def cache_of(self, project: str) -> Path:
         return self._layout.cache / "projects" / digest(project)
@@ -74,7 +75,6 @@ class Library:
             shutil.rmtree(folder, ignore_errors=True)
 
     def close(self) -> None:
-        self.save()
         if self._watcher:
             self._watcher.close()
         self._watcher = self._on_change = None

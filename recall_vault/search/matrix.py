@@ -39,8 +39,7 @@ class Matrix:
     def cosines(self, vector: Floats, rows: Rows) -> Floats:
         # In pieces that stay in the processor's cache.
         pieces = [
-            self._values.take(rows[at : at + 256], 0).astype(np.float32) @ vector
-            for at in range(0, len(rows), 256)
+            self._values.take(rows[at : at + 256], 0).astype(np.float32) @ vector for at in range(0, len(rows), 256)
         ]
         cosines: Floats = np.concatenate([np.zeros(0, np.float32), *pieces]) * self._scales[rows]
         return cosines

@@ -24,9 +24,7 @@ _RETRY_SECONDS = 600
 
 def chosen(layout: Layout) -> str:
     """`none`, a hub name or a folder."""
-    name = str(
-        os.environ.get("RECALL_VAULT_EMBEDDINGS") or layout.config().get("embeddings") or DEFAULT
-    ).strip()
+    name = str(os.environ.get("RECALL_VAULT_EMBEDDINGS") or layout.config().get("embeddings") or DEFAULT).strip()
     return NONE if name.lower() == NONE else name
 
 
@@ -39,9 +37,7 @@ def locate(name: str) -> Path | None:
     """The model's folder, or None if it has yet to be downloaded. Opens no connection."""
     if (folder := Path(name).expanduser()).is_dir() or folder.is_absolute() or name.startswith("."):
         if not weights_in(folder):
-            raise VaultError(
-                f"{folder} holds no {TOKENIZER} and model.onnx. Correct RECALL_VAULT_EMBEDDINGS."
-            )
+            raise VaultError(f"{folder} holds no {TOKENIZER} and model.onnx. Correct RECALL_VAULT_EMBEDDINGS.")
         return folder
     with suppress(OSError):  # remembered, because importing the hub's client takes 0.2 s
         if weights_in(folder := Path(_mark(name, "folder").read_text(encoding="utf-8"))):
@@ -52,9 +48,7 @@ def locate(name: str) -> Path | None:
     try:
         cached = try_to_load_from_cache(name, TOKENIZER)
     except ValueError:
-        raise VaultError(
-            f"{name!r} is neither a folder nor a hub name. Correct RECALL_VAULT_EMBEDDINGS."
-        ) from None
+        raise VaultError(f"{name!r} is neither a folder nor a hub name. Correct RECALL_VAULT_EMBEDDINGS.") from None
     if not isinstance(cached, str) or not weights_in(folder := Path(cached).parent):
         return None
     with suppress(OSError):
@@ -73,9 +67,7 @@ def download(name: str) -> Path:
             hf_hub_download(name, file)
     except Exception as error:  # the hub's client has no common base for network, HTTP and disk errors
         cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
-        raise VaultError(
-            f"Could not download {name} ({cause}). Run `recall-vault index` when online."
-        ) from None
+        raise VaultError(f"Could not download {name} ({cause}). Run `recall-vault index` when online.") from None
     if not (folder := locate(name)):
         raise VaultError(f"{name} has no ONNX export. Choose a model with {TOKENIZER} and onnx/model.onnx.")
     return folder

@@ -31,9 +31,7 @@ class Hit(NamedTuple):
     factors: dict[str, float]  # the priors that relevance is multiplied by
 
 
-def rank(
-    haystack: Haystack, query: str, limit: int, now: float, uses_of: Callable[[str], priors.Uses]
-) -> list[Hit]:
+def rank(haystack: Haystack, query: str, limit: int, now: float, uses_of: Callable[[str], priors.Uses]) -> list[Hit]:
     words, language = terms.query_words(
         query, {each for index in haystack.indexes for each in index.postings.languages()}
     )
@@ -57,9 +55,7 @@ def rank(
     for at in _worth_a_look(relevance, notes, limit):
         note, place = notes[at], places[at]
         if earlier := hits.get((note.project, note.path)):
-            hits[note.project, note.path] = earlier._replace(
-                is_strong=earlier.is_strong or bool(is_strong[at])
-            )
+            hits[note.project, note.path] = earlier._replace(is_strong=earlier.is_strong or bool(is_strong[at]))
             continue
         index, row = haystack.locate(place)
         factors = priors.factors(note, uses_of(note.id), now)
@@ -68,11 +64,7 @@ def rank(
             index.postings.span(row),
             float(relevance[at]) * math.prod(factors.values()),
             bool(is_strong[at]),
-            {
-                channel: ranking.index(place) + 1
-                for channel, ranking in chosen.rankings.items()
-                if place in ranking
-            },
+            {channel: ranking.index(place) + 1 for channel, ranking in chosen.rankings.items() if place in ranking},
             {name: float(values[at]) for name, values in parts.items()},
             factors,
         )
@@ -83,17 +75,13 @@ def _relevance(
     haystack: Haystack, words: list[terms.QueryWord], chosen: candidates.Candidates, places: Any
 ) -> tuple[Any, Any, dict[str, Any]]:
     """For each place: its relevance, whether it is a strong match, and the parts that both come from."""
-    parts = {
-        channel: each[places] / max(each[places].max(), 1e-9) for channel, each in chosen.lexical.items()
-    }
+    parts = {channel: each[places] / max(each[places].max(), 1e-9) for channel, each in chosen.lexical.items()}
     parts["coverage"], by_words_is_strong = evidence.from_words(haystack, words, places)
     by_words = _mix(parts, _WORDS_ALONE)
     if not chosen.encoded:
         return by_words, by_words_is_strong, parts
     parts[DENSE] = haystack.cosines(chosen.encoded.sentence, places)
-    parts["late"], has_vectors, is_close = evidence.from_tokens(
-        haystack, words, chosen.encoded, places, parts[DENSE]
-    )
+    parts["late"], has_vectors, is_close = evidence.from_tokens(haystack, words, chosen.encoded, places, parts[DENSE])
     # The encoder never sees tags or file names, so holding every word counts whatever it says.
     has_every_word = parts["coverage"] > 0.999
     by_meaning = np.maximum(_mix(parts, _WITH_ENCODER), has_every_word * by_words * 0.7)

@@ -48,6 +48,4 @@ def _words_only_in(text: str, other: str) -> str:
     """As written, function words included: "not" may be the whole difference."""
     pattern = r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+(?:[-./:'][^\W\u3400-\u9fff]+)*"
     absent = set(re.findall(pattern, other.casefold()))
-    return " ".join(
-        [*dict.fromkeys(word for word in re.findall(pattern, text) if word.casefold() not in absent)][:12]
-    )
+    return " ".join([*dict.fromkeys(word for word in re.findall(pattern, text) if word.casefold() not in absent)][:12])

@@ -49,9 +49,7 @@ class VectorCache:
     def keep_only(self, keys: Collection[int], *, spare: int) -> None:
         """Does nothing while at most `spare` rows are unused: a text that comes back then costs nothing."""
         with self._healing():
-            unused = [
-                row for row in self._database.execute("SELECT key FROM sentences") if row[0] not in keys
-            ]
+            unused = [row for row in self._database.execute("SELECT key FROM sentences") if row[0] not in keys]
             if len(unused) > spare:
                 with self._database:
                     for table in _TABLES:

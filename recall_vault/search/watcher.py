@@ -14,7 +14,7 @@ from watchdog.observers.api import ObservedWatch
 from recall_vault.store import scanning
 
 # Not opens and closes, or every read of a note would be an event.
-_EVENTS: list[type[events.FileSystemEvent]] = [
+EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
     events.FileDeletedEvent,
@@ -75,9 +75,7 @@ class Watcher:
         if inode is not None:
             self._watches[folder] = watch = _Watch(folder, inode, self._on_change)
             with suppress(OSError):  # out of watches: every call then scans
-                watch.handle = self._observer.schedule(
-                    watch, str(folder), recursive=True, event_filter=_EVENTS
-                )
+                watch.handle = self._observer.schedule(watch, str(folder), recursive=True, event_filter=EVENTS)
         return None
 
     def close(self) -> None:

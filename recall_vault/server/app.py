@@ -64,9 +64,7 @@ class Handlers:
         if question := await self._workspace.learn(context, params):
             return question
         text = await anyio.to_thread.run_sync(lambda: self._in_workspace().distill())
-        return types.GetPromptResult(
-            messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))]
-        )
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))])
 
     async def roots_changed(self, _context: Context, _params: object) -> None:
         self._workspace.roots_changed()

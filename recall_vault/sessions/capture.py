@@ -26,9 +26,7 @@ def catch_up(layout: Layout, key: str) -> tuple[Marks, Settings]:
     return marks, settings
 
 
-def capture(
-    layout: Layout, marks: Marks, settings: Settings, moment: Moment, heard: Sequence[Turn] = ()
-) -> None:
+def capture(layout: Layout, marks: Marks, settings: Settings, moment: Moment, heard: Sequence[Turn] = ()) -> None:
     """Logs what the transcript has gained, then `heard`, the turns that a hook's payload carried."""
     added = _added_to_transcript(marks)
     marks.work = tally(marks.work, added)
@@ -41,10 +39,7 @@ def capture(
     if not recording:
         marks.was_paused = True
         return
-    turns = [
-        *_once(marks, _audible(marks, added), 1),
-        *_once(marks, _audible(marks, _fresh(marks, heard)), -1),
-    ]
+    turns = [*_once(marks, _audible(marks, added), 1), *_once(marks, _audible(marks, _fresh(marks, heard)), -1)]
     if not turns:
         return
     if settings.redact:

@@ -28,9 +28,7 @@ _ERROR = (
     r"(?i)error|exception|fatal|panic|fail|cannot|can't|could not|couldn't|unable to|not found|no such"
     r"|denied|refused|timed out|in use|invalid|missing|undefined|错误|失败|无法"
 )
-_NOISE = (
-    r"(?i)exit code|process |traceback|stdout:|stderr:|signal:|wall time|command exited|</?untrusted|[=_-]{3}"
-)
+_NOISE = r"(?i)exit code|process |traceback|stdout:|stderr:|signal:|wall time|command exited|</?untrusted|[=_-]{3}"
 _EDGE = 4000  # errors are at the start or the end of an output
 
 

@@ -127,9 +127,7 @@ def gemini(record: Record, reading: Reading) -> None:
         elif call.get("status") == "error":
             reading.result(call.get("id"), Outcome(True))
         for part in as_records(call.get("result")):
-            reading.result(
-                call.get("id"), outcome_of(as_record(part.get("functionResponse")).get("response"))
-            )
+            reading.result(call.get("id"), outcome_of(as_record(part.get("functionResponse")).get("response")))
 
 
 FORMATS: dict[str, Callable[[Record, Reading], None]] = {

@@ -28,15 +28,11 @@ def write_context(root: Path, output_dir: str, summary: str) -> None:
 def _safe_path(root: Path, output_dir: str, name: str) -> Path:
     root = Path(os.path.realpath(root))
     folder = Path(os.path.realpath(root / output_dir))
-    if not folder.is_relative_to(root) or any(
-        _is_git_folder(part) for part in folder.relative_to(root).parts
-    ):
+    if not folder.is_relative_to(root) or any(_is_git_folder(part) for part in folder.relative_to(root).parts):
         raise VaultError(f"output_dir {output_dir!r} is not a folder inside {root}. Use one such as .recall.")
     path, ignore = folder / name, folder / ".gitignore"
     if path.is_symlink() or ignore.is_symlink() or (path.exists() and not _is_ours(path)):
-        raise VaultError(
-            f"{path} is in the way of output_dir, or a link is. Move it or choose another folder."
-        )
+        raise VaultError(f"{path} is in the way of output_dir, or a link is. Move it or choose another folder.")
     if git.ask(root, "ls-files", "--", f":(literal){path.relative_to(root).as_posix()}"):
         raise VaultError(f"{path} is tracked by git, so conversations would be committed. Untrack it.")
     files.make_folder(folder, durable=False)

@@ -26,10 +26,7 @@ def queries_in(prompt: str) -> list[str]:
 
 
 def _subject(text: str) -> str:
-    words = [
-        word.strip("\"'`.,:;!?()[]*，。！？")
-        for word in re.sub(r"['’](?:s|t|ll|re|ve|d|m)\b", "", text).split()
-    ]
+    words = [word.strip("\"'`.,:;!?()[]*，。！？") for word in re.sub(r"['’](?:s|t|ll|re|ve|d|m)\b", "", text).split()]
     idle = FUNCTION_WORDS["english"].union(_CHAT.split())
     kept = [word for word in words if any(map(str.isalnum, word)) and word.lower() not in idle]
     subject = " ".join(kept)

@@ -114,9 +114,7 @@ def _commands(turns: Iterable[Turn]) -> list[str]:
         if turn.kind == "failed" or (turn.kind == "ran" and not _LOOKING.match(turn.text)):
             command = one_line(turn.text, 120)
             failed_before = latest.pop(command, "")
-            latest[command] = (
-                " (failed)" if turn.kind == "failed" else failed_before and " (failed, then passed)"
-            )
+            latest[command] = " (failed)" if turn.kind == "failed" else failed_before and " (failed, then passed)"
     return [code_span(command) + outcome for command, outcome in latest.items()][-_COMMANDS_LISTED:]
 
 

@@ -14,9 +14,7 @@ _OPEN = re.compile(
     r"|下一步|接下来|待办|还需|尚未|还没|后续|遗留"
 )
 # A user's "next, do this" or "it still fails" is the work itself. Only putting something off leaves it open.
-_PUT_OFF = re.compile(
-    r"(?i)\b(?:todo|to-do|later|tomorrow|next (?:time|week|session))\b|待办|以后|下次|明天|稍后"
-)
+_PUT_OFF = re.compile(r"(?i)\b(?:todo|to-do|later|tomorrow|next (?:time|week|session))\b|待办|以后|下次|明天|稍后")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]{4,}")
 
 

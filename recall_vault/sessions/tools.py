@@ -56,12 +56,7 @@ def outcome_of(response: object) -> Outcome:
         for key in ("exitCode", "exit_code", "exit"):
             if isinstance(code := holder.get(key), int):
                 return Outcome(code != 0, output)
-    if (
-        fields.get("is_error")
-        or fields.get("isError")
-        or fields.get("error")
-        or fields.get("success") is False
-    ):
+    if fields.get("is_error") or fields.get("isError") or fields.get("error") or fields.get("success") is False:
         return Outcome(True, output)
     # Clients put this line before or after the output, never deep inside it.
     stated = re.search(_EXIT_LINE, output[:200]) or re.search(_EXIT_LINE, output[-200:])

@@ -58,9 +58,7 @@ def read_added(path: Path, client: str, folder: str, bookmark: Bookmark | None) 
         checksum = _checksum(file, offset)
     turns = reading.turns()
     last_turn = fingerprint(turns[-1]) if turns else known["last_turn"]
-    moved = Bookmark(
-        offset=offset, checksum=checksum, last_turn=last_turn, seen=[*reading.seen][-_SEEN_KEPT:]
-    )
+    moved = Bookmark(offset=offset, checksum=checksum, last_turn=last_turn, seen=[*reading.seen][-_SEEN_KEPT:])
     if not rewritten:
         return Addition(turns, moved, lost_place=False)
     places = [at for at, turn in enumerate(turns, 1) if fingerprint(turn) == known["last_turn"]]

@@ -13,13 +13,7 @@ Kind = Literal["prompt", "reply", "edited", "ran", "failed", "remembered", "remi
 OUR_TAG = "recall-vault"
 _INJECTED = rf"<({OUR_TAG}|system-reminder|hook_context|session_context|hook_prompt|ide_\w{{1,20}})[ >]"
 _OUR_EXPANSION = "Show the user this output of recall-vault"  # what our slash commands turn into
-_NOT_TYPED = (
-    "Stop hook feedback:",
-    "[Request interrupted by user",
-    "<local-command-",
-    "<bash-",
-    "<task-notification>",
-)
+_NOT_TYPED = ("Stop hook feedback:", "[Request interrupted by user", "<local-command-", "<bash-", "<task-notification>")
 
 
 class Turn(NamedTuple):

@@ -38,14 +38,10 @@ def append(
     """`ids` are the notes that the call touched or returned; `used`, those for which it counts as a use."""
     ts = times.iso(times.now())
     shortened = {
-        name: _shortened(value)
-        for name, value in (args or {}).items()
-        if value is not None and value is not False
+        name: _shortened(value) for name, value in (args or {}).items() if value is not None and value is not False
     }
     entry: Entry = {"ts": ts, "tool": tool, "args": shortened, "status": status, "ms": round(ms, 1)}
-    entry |= {"session": session, "project": project, "ids": list(ids)} | (
-        {"used": list(used)} if used else {}
-    )
+    entry |= {"session": session, "project": project, "ids": list(ids)} | ({"used": list(used)} if used else {})
     path = layout.journal / f"{ts[:10]}.jsonl"
     if not path.is_file() or path.is_symlink() or layout.journal.is_symlink():
         layout.create()
@@ -116,9 +112,7 @@ def _with_conversations(entries: list[Entry]) -> Iterator[Entry]:
         # A write to `shared` belongs to whichever conversation spoke last.
         latest = max(active.values(), key=lambda mark: mark["at"], default=None)
         mark = latest if entry["project"] == "shared" else active.get(entry["project"])
-        is_tied = (
-            mark and entry["session"].startswith("mcp-") and entry["at"] - mark["at"] < _CONVERSATION_LASTS
-        )
+        is_tied = mark and entry["session"].startswith("mcp-") and entry["at"] - mark["at"] < _CONVERSATION_LASTS
         yield entry | {"conversation": mark["session"] if mark and is_tied else entry["session"]}
 
 
@@ -138,9 +132,7 @@ def _line(value: object) -> bytes:
 def _parse(line: bytes) -> Entry | None:
     """None for a line that a crash or a full disk cut short. `at` is `ts` in seconds."""
     try:
-        entry: Entry = {"args": {}, "status": "ok", "session": "", "project": None, "ids": []} | json.loads(
-            line
-        )
+        entry: Entry = {"args": {}, "status": "ok", "session": "", "project": None, "ids": []} | json.loads(line)
         return entry | {"tool": entry["tool"], "at": datetime.fromisoformat(entry["ts"]).timestamp()}
     except (ValueError, TypeError, KeyError):
         return None

@@ -72,9 +72,7 @@ class Layout:
     def inside(self, path: Path) -> Path:
         """`path`, if writing to it stays in the vault whatever links are on the way."""
         if not os.path.realpath(path).startswith(os.path.join(self.root, "")):
-            raise VaultError(
-                f"{path} leads outside the vault. Replace the symbolic link with a real folder or file."
-            )
+            raise VaultError(f"{path} leads outside the vault. Replace the symbolic link with a real folder or file.")
         return path
 
 

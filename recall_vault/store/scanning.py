@@ -36,7 +36,7 @@ def scan(folder: Path) -> dict[str, Stamp]:
                         waiting.append(f"{prefix}{name}/")
                 elif _is_note_name(name):
                     try:
-                        stamps[prefix + name] = _stamp(entry.stat(follow_symlinks=False))
+                        stamps[prefix + name] = stamp_from(entry.stat(follow_symlinks=False))
                     except OSError:  # deleted since it was listed
                         continue
     return stamps
@@ -57,16 +57,14 @@ def stamp_of(folder: Path, path: str) -> Stamp | None:
         status = os.lstat(os.path.join(folder, path))
     except OSError:
         return None
-    return None if stat.S_ISDIR(status.st_mode) else _stamp(status)
+    return None if stat.S_ISDIR(status.st_mode) else stamp_from(status)
 
 
 def read_text(file: str | Path) -> tuple[str, float]:
     """A note's text, and when it was last modified."""
     status = os.lstat(file)
     if not stat.S_ISREG(status.st_mode):  # a link in a synced vault could point at any private file
-        raise VaultError(
-            "It is a symbolic link or a special file, which is not followed. Copy the note here."
-        )
+        raise VaultError("It is a symbolic link or a special file, which is not followed. Copy the note here.")
     limits.check_note_size(status.st_size, with_frontmatter=True)
     with open(file, "rb", buffering=0) as opened:
         return decode(opened.readall()), status.st_mtime
@@ -81,6 +79,6 @@ def _is_note_name(name: str) -> bool:
     return name.lower().endswith(_ENDINGS) and name[0] not in _LITTER
 
 
-def _stamp(status: os.stat_result) -> Stamp:
+def stamp_from(status: os.stat_result) -> Stamp:
     # The change time and inode catch an edit that keeps the size and restores the modification time.
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, _HAS_INODES and status.st_ino))

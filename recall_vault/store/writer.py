@@ -77,15 +77,10 @@ class Writer:
             self._unsynced.append(file)
         self.announce(project, path)
 
-    def edit(
-        self, note: Note, fields: Mapping[str, Any], body: str | None = None, *, reason: str = ""
-    ) -> None:
+    def edit(self, note: Note, fields: Mapping[str, Any], body: str | None = None, *, reason: str = "") -> None:
         """Edits the text that is on disk now. With a `reason`, that text is kept as an earlier version."""
         for line, problem in note.problems:
-            if problem.partition(":")[0] in fields.keys() & {
-                "links",
-                "files",
-            }:  # adding to them would drop the rest
+            if problem.partition(":")[0] in fields.keys() & {"links", "files"}:  # adding to them would drop the rest
                 raise VaultError(f"Correct line {line} of {note.path} first. {problem}")
         text = self.text_of(note)
         self.replace(note, editing.edit(text, fields, body), was=text, reason=reason)
@@ -97,9 +92,7 @@ class Writer:
         file = self.file_of(note.project, note.path)
         new = read_note(text, project=note.project, path=note.path, modified=0)
         if not new.dated and not any(problem.startswith("created:") for _, problem in new.problems):
-            text = editing.edit(
-                text, {"created": note.created}
-            )  # writing moves its only date, the file's time
+            text = editing.edit(text, {"created": note.created})  # writing moves its only date, the file's time
         kept = versions.keep(self._layout, note, was, reason) if reason else None
 
         def check_unchanged() -> None:

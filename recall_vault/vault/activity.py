@@ -65,15 +65,9 @@ class Activity(VaultCore):
             entries = self._of_this_conversation(entries)
         else:
             entries = (entry for entry in entries if everywhere or entry["project"] in (*scope, None))
-        events = (
-            self._event(entry, tag)
-            for entry in entries
-            if entry["tool"] in EVENTS and entry["status"] == "ok"
-        )
+        events = (self._event(entry, tag) for entry in entries if entry["tool"] in EVENTS and entry["status"] == "ok")
         latest = list(islice(filter(None, events), limit + 1))
-        return {"events": latest[:limit][::-1]} | lean(
-            {"more_before": len(latest) > limit and latest[limit - 1]["ts"]}
-        )
+        return {"events": latest[:limit][::-1]} | lean({"more_before": len(latest) > limit and latest[limit - 1]["ts"]})
 
     @operation
     def distill(self) -> str:
@@ -98,9 +92,7 @@ class Activity(VaultCore):
         """A server can outlive its conversation, so the latest one that it served is meant."""
         conversation = None
         for entry in entries:
-            conversation = conversation or (
-                entry["conversation"] if entry["session"] == self.session else None
-            )
+            conversation = conversation or (entry["conversation"] if entry["session"] == self.session else None)
             if entry["conversation"] == conversation:
                 yield entry
 
@@ -119,13 +111,7 @@ class Activity(VaultCore):
             event = "unarchived"
         text = _subject(entry) or (notes[0].headline if notes else "")
         return lean(
-            {
-                "ts": entry["ts"],
-                "event": event,
-                "ids": entry["ids"][:5],
-                "text": text,
-                "project": entry["project"],
-            }
+            {"ts": entry["ts"], "event": event, "ids": entry["ids"][:5], "text": text, "project": entry["project"]}
         )
 
     def _notes_of(self, entry: journal.Entry) -> list[Note]:

@@ -3,15 +3,15 @@
 from recall_vault.vault.activity import Activity
 from recall_vault.vault.changing import Changing
 from recall_vault.vault.conversations import Conversations
-from recall_vault.vault.exploring import Exploring
 from recall_vault.vault.forgetting import Forgetting
 from recall_vault.vault.health import Health
-from recall_vault.vault.importing import Importing
 from recall_vault.vault.projects import Projects
 from recall_vault.vault.recalling import Recalling
 from recall_vault.vault.remembering import Remembering
 from recall_vault.vault.reviewing import Reviewing
 from recall_vault.vault.syncing import Syncing
+from recall_vault.vault.transfer.importing import Importing
+from recall_vault.vault.views.exploring import Exploring
 
 
 class Vault(

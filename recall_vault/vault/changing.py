@@ -80,9 +80,7 @@ class Changing(VaultCore):
         edited = editor(before)
         with self.journalled("edit", {"id": id}), self.writing():
             if not edited.strip():
-                raise VaultError(
-                    "The edited file is empty, so nothing was saved. To delete it, use `forget`."
-                )
+                raise VaultError("The edited file is empty, so nothing was saved. To delete it, use `forget`.")
             if edited == before:
                 return self._changed(note, "unchanged")
             text, kinds = redact(edited)
@@ -99,18 +97,14 @@ class Changing(VaultCore):
 def _ending(note: Note, valid_to: str, now: float) -> Result:
     reopens = valid_to.strip().lower() in ("", "null", "none")
     if reopens and note.superseded_by:
-        raise VaultError(
-            f"{note.superseded_by} replaces this memory. Delete that one, or remember the fact anew."
-        )
+        raise VaultError(f"{note.superseded_by} replaces this memory. Delete that one, or remember the fact anew.")
     end = None if reopens else times.parse_argument(valid_to, "valid_to")
     if end is not None and end < note.valid_from - times.DAY:
         raise VaultError(
             f"valid_to is before the memory became true ({times.iso(note.valid_from)}). Give a later time."
         )
     ending = {"valid_to": end, "closed_at": None if reopens else now}
-    return (
-        ending | {"superseded_by": None} if note.superseded_by else ending
-    )  # it no longer mirrors a successor
+    return ending | {"superseded_by": None} if note.superseded_by else ending  # it no longer mirrors a successor
 
 
 def _archived(note: Note) -> str:

@@ -4,14 +4,13 @@ from collections import deque
 from collections.abc import Collection, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from recall_vault.errors import VaultError
 from recall_vault.notes import times
 from recall_vault.notes.note import SESSION_SUMMARY, Note
 from recall_vault.search import terms
 from recall_vault.search.excerpts import excerpt
-from recall_vault.search.ranking import Hit
 from recall_vault.sessions import log, marks, settings
 from recall_vault.sessions.marks import Marks
 from recall_vault.sessions.provenance import fields_of, origin_of
@@ -20,6 +19,9 @@ from recall_vault.vault.core import Result, operation
 from recall_vault.vault.describing import lean, staleness
 from recall_vault.vault.filters import Selection
 from recall_vault.vault.remembering import Remembering
+
+if TYPE_CHECKING:
+    from recall_vault.search.ranking import Hit
 
 _INJECTED = 3
 _MATCH_TOKENS = 200
@@ -44,26 +46,17 @@ class Conversations(Remembering):
             notes = [note for index in selection.indexes for note in index.notes.values()]
             notes.sort(key=_importance, reverse=True)
             current = (note for note in notes if note.source != SESSION_SUMMARY and selection.admits(note))
-            return [
-                self._mention(note, selection, _BRIEFING_TOKENS) for note in islice(current, _BRIEFING_NOTES)
-            ]
+            return [self._mention(note, selection, _BRIEFING_TOKENS) for note in islice(current, _BRIEFING_NOTES)]
 
     def matches(
-        self,
-        project: str | None,
-        queries: Sequence[str],
-        shown: Collection[str],
-        *,
-        summaries_but: str | None,
+        self, project: str | None, queries: Sequence[str], shown: Collection[str], *, summaries_but: str | None
     ) -> list[Mention]:
         """Up to three strong hits not yet shown. With `summaries_but`, one may be another's summary."""
         with self.reading():
             selection = Selection(self, {"project": project or ALL_PROJECTS})
 
             def admits(note: Note) -> bool:
-                if note.source == SESSION_SUMMARY and (
-                    not summaries_but or note.origin == origin_of(summaries_but)
-                ):
+                if note.source == SESSION_SUMMARY and (not summaries_but or note.origin == origin_of(summaries_but)):
                     return False
                 return selection.admits(note)
 
@@ -93,9 +86,7 @@ class Conversations(Remembering):
             new = [note for note in new if not (note.origin or "").startswith("file:")]
             new.sort(key=_importance, reverse=True)
             # No staleness: the edit itself has just changed the file.
-            return [
-                self._mention(note, selection, _MATCH_TOKENS)._replace(stale=[]) for note in new[:_INJECTED]
-            ]
+            return [self._mention(note, selection, _MATCH_TOKENS)._replace(stale=[]) for note in new[:_INJECTED]]
 
     def latest_summary(self, project: str) -> Note | None:
         with self.reading():
@@ -129,9 +120,7 @@ class Conversations(Remembering):
             with marks.held(self.layout, key) as conversation:
                 conversation.summarised = size
             if note and chosen.output_dir and conversation.root:
-                mirror.write_context(
-                    Path(conversation.root), chosen.output_dir, f"# {note.title}\n\n{note.body}"
-                )
+                mirror.write_context(Path(conversation.root), chosen.output_dir, f"# {note.title}\n\n{note.body}")
         return stored | {"project": project} | (self._described(note) if note else {})
 
     @operation
@@ -177,9 +166,7 @@ class Conversations(Remembering):
 
     def _project_of(self, conversation: Marks) -> str:
         """A checkout that is still there knows best: another repository may have taken its name."""
-        is_here = (
-            self.checkout and str(self.checkout.root) == conversation.root and self.checkout.root.is_dir()
-        )
+        is_here = self.checkout and str(self.checkout.root) == conversation.root and self.checkout.root.is_dir()
         return self.project_to_write(None if is_here else conversation.project)
 
     def _described(self, note: Note) -> Result:
@@ -187,12 +174,7 @@ class Conversations(Remembering):
         return {"title": note.title, "text": note.body, "age": times.age(note.valid_from), "path": str(path)}
 
     def _mention(
-        self,
-        note: Note,
-        selection: Selection,
-        tokens: int,
-        span: tuple[int, int] | None = None,
-        query: str = "",
+        self, note: Note, selection: Selection, tokens: int, span: tuple[int, int] | None = None, query: str = ""
     ) -> Mention:
         text = excerpt(note.body, span or (0, min(len(note.body), 4 * tokens)), query, tokens)
         if note.title and note.title not in text:
@@ -205,7 +187,7 @@ def _importance(note: Note) -> tuple[int, bool, bool, bool, float]:
     return note.priority, note.type == "semantic", note.origin is None, note.reviewed, note.last_checked
 
 
-def _shares_enough(hit: Hit, query: str) -> bool:
+def _shares_enough(hit: "Hit", query: str) -> bool:
     """A word in common makes a fair answer to a question, but no reason to interrupt.
 
     It takes two, in a short note or a title. A long passage holds many everyday words, so there four.

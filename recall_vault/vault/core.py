@@ -129,9 +129,7 @@ class VaultCore(Scope):
             try:
                 yield
             except OSError as error:
-                fix = _DISK_FIXES.get(
-                    error.errno or 0, f"{error.strerror or error}. Check the vault's folder"
-                )
+                fix = _DISK_FIXES.get(error.errno or 0, f"{error.strerror or error}. Check the vault's folder")
                 raise VaultError(f"{fix}, then try again ({error.filename or self.layout.root}).") from error
             finally:
                 self._depth -= 1
@@ -160,11 +158,7 @@ class VaultCore(Scope):
 
     def _journal(self, tool: str, arguments: dict[str, Any], status: str, ms: float) -> None:
         call = self.call
-        what: Result = {
-            "project": call.project or self.project,
-            "ids": dict.fromkeys(call.ids),
-            "used": call.used,
-        }
+        what: Result = {"project": call.project or self.project, "ids": dict.fromkeys(call.ids), "used": call.used}
         journal.append(self.layout, tool, session=self.session, args=arguments, status=status, ms=ms, **what)
 
 

@@ -12,11 +12,7 @@ _UNCONFIRMED_DAYS = 180
 
 
 def lean(fields: dict[str, Any]) -> Result:
-    return {
-        name: value
-        for name, value in fields.items()
-        if value is not False and value not in (None, "", [], {})
-    }
+    return {name: value for name, value in fields.items() if value is not False and value not in (None, "", [], {})}
 
 
 def iso(moment: float | None) -> str | None:
@@ -49,11 +45,7 @@ def describe(vault: VaultCore, note: Note, lineage: Lineage) -> Result:
 def staleness(vault: VaultCore, note: Note, lineage: Lineage) -> list[str]:
     """The reasons to doubt a note."""
     now = times.now()
-    reasons = [
-        f"{path} {state}"
-        for path, state in file_states(vault, note).items()
-        if state in ("changed", "is gone")
-    ]
+    reasons = [f"{path} {state}" for path, state in file_states(vault, note).items() if state in ("changed", "is gone")]
     if note.valid_from > now:
         reasons.append("not valid yet")
     elif not lineage.holds_at(note, now):
@@ -70,9 +62,7 @@ def file_states(vault: VaultCore, note: Note) -> dict[str, str]:
     states = {}
     for path, recorded in note.files:
         current = checkout.content_hash(path)
-        states[path] = (
-            "is gone" if current is None else "changed" if recorded and current != recorded else "unchanged"
-        )
+        states[path] = "is gone" if current is None else "changed" if recorded and current != recorded else "unchanged"
     return states
 
 
@@ -80,11 +70,7 @@ def resolve(target: str, lineage: Lineage) -> Note | None:
     """The note that a link names: by id, else by file name or title."""
     named = (note for index in lineage.indexes for note in index.having("name", link_name(target)))
     here = (note for index in lineage.indexes if (note := index.by_id(target)))
-    return (
-        next(here, None)
-        or next(named, None)
-        or (lineage.by_id(target) if target.startswith("mem_") else None)
-    )
+    return next(here, None) or next(named, None) or (lineage.by_id(target) if target.startswith("mem_") else None)
 
 
 def links_from(note: Note, lineage: Lineage, most: int = 100) -> list[Result]:

@@ -36,8 +36,7 @@ class Draft:
         # Tags lose their brackets, which would leave half of a mask.
         return tuple(
             dict.fromkeys(
-                "redacted" if "redacted:" in tag else tag
-                for tag in clean_tags(map(self._masked, several(tags)))
+                "redacted" if "redacted:" in tag else tag for tag in clean_tags(map(self._masked, several(tags)))
             )
         )
 
@@ -48,9 +47,7 @@ class Draft:
         for path in map(self._masked, several(paths)):
             inside = checkout.relative(path) if checkout else path.replace("\\", "/")
             if inside is None:
-                raise VaultError(
-                    f"files: {path[:200]!r} is outside the project. Give paths inside its folder."
-                )
+                raise VaultError(f"files: {path[:200]!r} is outside the project. Give paths inside its folder.")
             anchors[inside] = (checkout.content_hash(inside) if checkout else None) or ""
         return anchors
 

@@ -31,9 +31,7 @@ class Forgetting(Linking, Changing):
                 return {"id": note.id, "status": "deleted", "undo": f"recall-vault restore {note.id}"}
             del arguments["id"]  # it is made of the note's first words
             self._erase(note)
-        copies = (
-            "git history and other clones if the vault is synced; session logs under history/; your backups"
-        )
+        copies = "git history and other clones if the vault is synced; session logs under history/; your backups"
         return {"id": note.id, "status": "deleted", "permanent": True, "copies_may_remain": copies}
 
     @operation
@@ -47,9 +45,7 @@ class Forgetting(Linking, Changing):
             kept = versions.of(self.layout, note.project, note.id)
             number = len(kept) if version is None else version
             if not 1 <= number <= len(kept):
-                raise VaultError(
-                    f"{note.id} has {len(kept)} earlier versions. List them with `restore --list`."
-                )
+                raise VaultError(f"{note.id} has {len(kept)} earlier versions. List them with `restore --list`.")
             chosen = kept[number - 1]
             # A copy of a deleted file inherits its id, and is not to be written over.
             is_copy = chosen.reason == "deleted" and chosen.path != note.path and version is None
@@ -95,9 +91,7 @@ class Forgetting(Linking, Changing):
 
     def _unlink(self, source: Note, target: str) -> None:
         text = self.writer.text_of(source)
-        self.writer.replace(
-            source, re.sub(rf"\[\[{re.escape(target)}(?:[|#][^\]]*)?\]\]", "", text), was=text
-        )
+        self.writer.replace(source, re.sub(rf"\[\[{re.escape(target)}(?:[|#][^\]]*)?\]\]", "", text), was=text)
         if (links := [link for link in source.links if link[1] != target]) != list(source.links):
             self.writer.edit(source, {"links": link_fields(links)})
 
@@ -108,9 +102,7 @@ class Forgetting(Linking, Changing):
         if note.superseded_by or old.superseded_by:
             chain += ["superseded_by", "valid_to", "closed_at"]
         moved_on = {key: getattr(note, key) for key in chain if getattr(note, key) != getattr(old, key)}
-        self.writer.replace(
-            note, edit(version.text, moved_on), was=self.writer.text_of(note), reason="restored"
-        )
+        self.writer.replace(note, edit(version.text, moved_on), was=self.writer.text_of(note), reason="restored")
 
     def _undelete(self, note: Note, version: Version) -> None:
         self.writer.create(note.project, note.path, version.text)
@@ -127,16 +119,12 @@ class Forgetting(Linking, Changing):
         try:
             return self.find(name)
         except UnknownMemory:
-            found = [
-                each for each in self._deleted() if starts_as(each.id, name.removeprefix(f"{each.project}/"))
-            ]
+            found = [each for each in self._deleted() if starts_as(each.id, name.removeprefix(f"{each.project}/"))]
             exact = [each for each in found if each.id == name and each.project in (self.project, SHARED)]
             found = exact or found
             if len(found) > 1:
                 listed = ", ".join(f"{each.project}/{each.id}" for each in found[:8])
-                raise VaultError(
-                    f"{name!r} fits {len(found)} deleted memories. Use one whole id: {listed}"
-                ) from None
+                raise VaultError(f"{name!r} fits {len(found)} deleted memories. Use one whole id: {listed}") from None
             if not found:
                 raise
             return _note_in(found[0])

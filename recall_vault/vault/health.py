@@ -21,10 +21,7 @@ class Health(VaultCore):
     def health_check(self) -> Result:
         """Really writes a file and really embeds a sentence, so that "ok" means it."""
         indexes = self.indexes(self.all_projects())
-        problems = [
-            *self._write_problems(),
-            *(each for index in indexes for each in self._problems_in(index)),
-        ]
+        problems = [*self._write_problems(), *(each for index in indexes for each in self._problems_in(index))]
         model = self._model_state(indexes)
         self.engine.usage.refresh()
         is_well = not problems and model["status"] in ("working", "off")
@@ -93,10 +90,7 @@ class Health(VaultCore):
     def _problems_in(self, index: ProjectIndex) -> list[Result]:
         found = _unreadable(index)
         for path, note in sorted(each for each in index.notes.items() if each[1].problems):
-            found += [
-                {"file": str(index.folder / path), "line": line, "problem": why}
-                for line, why in note.problems
-            ]
+            found += [{"file": str(index.folder / path), "line": line, "problem": why} for line, why in note.problems]
         for note_id, paths in index.lookup("id").items():
             for path in paths if len(paths) > 1 else ():
                 note = index.notes[path]
@@ -107,9 +101,7 @@ class Health(VaultCore):
         try:
             projects.identity(self.layout, index.project)
         except VaultError as error:
-            found.append(
-                {"file": str(projects.settings_path(self.layout, index.project)), "problem": str(error)}
-            )
+            found.append({"file": str(projects.settings_path(self.layout, index.project)), "problem": str(error)})
         return found
 
     def _model_state(self, indexes: list[ProjectIndex]) -> Result:
@@ -134,6 +126,4 @@ class Health(VaultCore):
 
 
 def _unreadable(index: ProjectIndex) -> list[Result]:
-    return [
-        {"file": str(index.folder / path), "problem": why} for path, why in sorted(index.unreadable.items())
-    ]
+    return [{"file": str(index.folder / path), "problem": why} for path, why in sorted(index.unreadable.items())]

@@ -8,10 +8,7 @@ from recall_vault.search.index import ProjectIndex
 
 class Lineage:
     def __init__(
-        self,
-        indexes: list[ProjectIndex],
-        elsewhere: Callable[[str], list[Note]],
-        known_at: float | None = None,
+        self, indexes: list[ProjectIndex], elsewhere: Callable[[str], list[Note]], known_at: float | None = None
     ) -> None:
         """`elsewhere` finds an id in other projects. Under `known_at`, what was recorded later does not count."""
         self.indexes, self._elsewhere, self._known_at = indexes, elsewhere, known_at
@@ -79,11 +76,7 @@ class Lineage:
         return bool(note.superseded_by and (note.closed_at or not self.by_id(note.superseded_by)))
 
     def _linked_at(self, note: Note, successor: Note) -> float:
-        return (
-            max(successor.created, note.closed_at or 0)
-            if note.superseded_by == successor.id
-            else successor.created
-        )
+        return max(successor.created, note.closed_at or 0) if note.superseded_by == successor.id else successor.created
 
     def _is_known(self, recorded: float) -> bool:
         return self._known_at is None or recorded <= self._known_at

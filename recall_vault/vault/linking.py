@@ -45,9 +45,7 @@ class Linking(VaultCore):
         elif successor.id == old.superseded_by:
             return
         else:
-            end = (
-                successor.valid_from if old.superseded_by else min(successor.valid_from, old.valid_to or 1e12)
-            )
+            end = successor.valid_from if old.superseded_by else min(successor.valid_from, old.valid_to or 1e12)
             fields = {"valid_to": end, "superseded_by": successor.id, "closed_at": recorded}
         with suppress(OSError, VaultError):  # the successor is on disk, and that is what counts
             self.writer.edit(old, fields)
@@ -56,7 +54,5 @@ class Linking(VaultCore):
 def check_relation(relation: str) -> str:
     spelled = relation.strip().lower().replace("_", "-").replace(" ", "-")
     if spelled not in (SUPERSEDES, *LINK_KINDS):
-        raise VaultError(
-            f"relation: {relation[:40]!r} is unknown. Use {SUPERSEDES}, {', '.join(LINK_KINDS)}."
-        )
+        raise VaultError(f"relation: {relation[:40]!r} is unknown. Use {SUPERSEDES}, {', '.join(LINK_KINDS)}.")
     return spelled

@@ -13,9 +13,7 @@ from recall_vault.vault.core import Result, VaultCore, operation
 from recall_vault.vault.describing import lean
 
 _RULES_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "CODEBUDDY.md")
-_OLD_BLOCK = re.compile(
-    rb"(?s)<!-- recall-vault:start -->(?:(?!<!-- recall-vault:start).)*?<!-- recall-vault:end -->"
-)
+_OLD_BLOCK = re.compile(rb"(?s)<!-- recall-vault:start -->(?:(?!<!-- recall-vault:start).)*?<!-- recall-vault:end -->")
 _BLOCK = b"""\
 <!-- recall-vault:start -->
 ## Long-term memory
@@ -40,9 +38,7 @@ class Projects(VaultCore):
                     "remotes": list(keys.remotes),
                     "updated": latest and times.iso(latest),
                 }
-                results.append(
-                    {"name": index.project, "memories": len(index.notes), "sync": keys.sync} | lean(facts)
-                )
+                results.append({"name": index.project, "memories": len(index.notes), "sync": keys.sync} | lean(facts))
             return {"results": results}
 
     @operation
@@ -65,9 +61,7 @@ class Projects(VaultCore):
         with self.writing():
             old, taken = self._existing(old), self.named_project(new)
             if taken != old and (taken == SHARED or self.layout.folder_of(taken).exists()):
-                raise VaultError(
-                    f"There is already a project {taken!r}. To join the two, use `projects merge`."
-                )
+                raise VaultError(f"There is already a project {taken!r}. To join the two, use `projects merge`.")
             files.move(self.writer.file_of(old, ""), self.writer.file_of(new := new.strip(), ""))
             self._follow(old, new)
         return {"project": new, "status": "renamed", "was": old}
@@ -138,9 +132,7 @@ def _rules_file(root: Path) -> Path:
     marked = [path for path in existing if path.is_file() and _OLD_BLOCK.search(path.read_bytes())]
     rules = next(iter(marked or existing), root / "AGENTS.md")
     if not rules.is_relative_to(root):
-        raise VaultError(
-            f"The rules file is a link to {rules}, outside the repository. Replace it with a file."
-        )
+        raise VaultError(f"The rules file is a link to {rules}, outside the repository. Replace it with a file.")
     return rules
 
 

@@ -64,10 +64,7 @@ class Recalling(VaultCore):
             selection = Selection(self, filters)
             hits = self.engine.search(selection.indexes, query, limit, selection.admits)
             results = [self._described_hit(hit, selection) for hit in hits]
-            notices = [
-                self._unknown_project(filters.get("project")),
-                self.engine.shortfall(selection.indexes),
-            ]
+            notices = [self._unknown_project(filters.get("project")), self.engine.shortfall(selection.indexes)]
         _fill_texts(results, hits, query, max_tokens or max(_DEFAULT_TOKENS, _TOKENS_PER_HIT * limit))
         if len(results) < len(hits):
             notices.append(f"{len(hits) - len(results)} more hits did not fit in max_tokens.")
@@ -147,23 +144,13 @@ class Recalling(VaultCore):
         match = "strong" if hit.is_strong else "weak"
         edited = bool(selection.known_at and note.updated and note.updated > selection.known_at)
         result = {"id": note.id, "text": "", "score": round(hit.score, 3), "match": match}
-        return (
-            result
-            | describe(self, note, selection.lineage)
-            | lean({"edited_since": edited and iso(note.updated)})
-        )
+        return result | describe(self, note, selection.lineage) | lean({"edited_since": edited and iso(note.updated)})
 
     def _unknown_project(self, project: str | None) -> str | None:
-        if (
-            not project
-            or project == "*"
-            or self.layout.folder_of(name := self.named_project(project)).is_dir()
-        ):
+        if not project or project == "*" or self.layout.folder_of(name := self.named_project(project)).is_dir():
             return None
         known = ", ".join(self.all_projects()[:30])
-        return (
-            None if name in (self.project, SHARED) else f"There is no project {name!r} yet. Known: {known}."
-        )
+        return None if name in (self.project, SHARED) else f"There is no project {name!r} yet. Known: {known}."
 
 
 def preview(note: Note) -> str:
@@ -172,9 +159,7 @@ def preview(note: Note) -> str:
 
 def _check_query(query: str, limit: int, max_tokens: int | None) -> None:
     if len(query) > limits.QUERY_CHARS:
-        raise VaultError(
-            f"The query has {len(query):,} characters; the limit is {limits.QUERY_CHARS:,}. Shorten it."
-        )
+        raise VaultError(f"The query has {len(query):,} characters; the limit is {limits.QUERY_CHARS:,}. Shorten it.")
     check_text({"query": query})
     if not query.strip():
         raise VaultError("The query is empty. Say what to look for, or list the memories instead.")

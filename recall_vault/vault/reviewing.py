@@ -55,9 +55,7 @@ class Reviewing(VaultCore):
         with self.writing():
             note = self.find(id)
             if line := _marker_line(note):
-                raise VaultError(
-                    f"{note.id} has git conflict markers at line {line}. Edit it to keep one side."
-                )
+                raise VaultError(f"{note.id} has git conflict markers at line {line}. Edit it to keep one side.")
             gone = {path for path, state in file_states(self, note).items() if state == "is gone"}
             anchors = rehashed(note, self.checkout_of(note.project))
             anchors = {path: content for path, content in anchors.items() if path not in gone}

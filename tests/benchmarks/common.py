@@ -15,9 +15,7 @@ from pathlib import Path
 
 def options(description, more=lambda parser: None):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument(
-        "data", type=Path, help="a folder of sets, each with notes.jsonl.gz and queries.jsonl.gz"
-    )
+    parser.add_argument("data", type=Path, help="a folder of sets, each with notes.jsonl.gz and queries.jsonl.gz")
     parser.add_argument("--command", default=str(Path(sys.executable).with_name("recall-vault")))
     parser.add_argument("--peers", type=Path, help="the folder that install-peers filled")
     parser.add_argument("--work", type=Path, help="keep the stores here, and reuse them")
@@ -55,11 +53,7 @@ def short_notes(data, count, scopes=1):
 
 
 def unseen_queries(data, count):
-    asked = {
-        query["query"]
-        for name in ("locomo-turns", "cosqa", "so-android")
-        for query in read_set(data / name)[1]
-    }
+    asked = {query["query"] for name in ("locomo-turns", "cosqa", "so-android") for query in read_set(data / name)[1]}
     return random.Random(2).sample(sorted(asked), count)
 
 

@@ -29,9 +29,7 @@ def labelled(chosen, name):
     lines = Path(__file__).with_name("chinese_notes.txt").read_text(encoding="utf-8").splitlines()
     pairs = [line.split("\t") for line in lines if not line.startswith("#")]
     notes = [{"id": str(at), "scope": "shop", "text": note} for at, (note, _) in enumerate(pairs)]
-    return notes, [
-        {"scope": "shop", "query": query, "relevant": [str(at)]} for at, (_, query) in enumerate(pairs)
-    ]
+    return notes, [{"scope": "shop", "query": query, "relevant": [str(at)]} for at, (_, query) in enumerate(pairs)]
 
 
 def ask(kind, chosen, haystack, queries, own_scope):
@@ -79,8 +77,7 @@ def priors(chosen):
         plain = [note | {"created": None} for note in notes]
         dice, now = random.Random(3), datetime.now(UTC)
         mixed = [
-            note
-            | {"priority": dice.randint(1, 3), "created": (now - timedelta(dice.uniform(0, 365))).isoformat()}
+            note | {"priority": dice.randint(1, 3), "created": (now - timedelta(dice.uniform(0, 365))).isoformat()}
             for note in notes
         ]
         runs = (

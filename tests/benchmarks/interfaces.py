@@ -45,13 +45,11 @@ def tools(system, ids, queries, fresh, record):
             }.items():
                 record(f"tool `{tool}`", seconds(server.call, tool, **arguments))
             record(
-                "tool `recall` with a rare tag",
-                seconds(server.call, "recall", query=queries[at + 9], tags=["rare"]),
+                "tool `recall` with a rare tag", seconds(server.call, "recall", query=queries[at + 9], tags=["rare"])
             )
         for _ in range(3):
             record(
-                "tool `delete_memory`, permanent",
-                seconds(server.call, "delete_memory", id=next(ids), permanent=True),
+                "tool `delete_memory`, permanent", seconds(server.call, "delete_memory", id=next(ids), permanent=True)
             )
 
 
@@ -77,13 +75,9 @@ def commands(system, ids, queries, fresh, record):
             "export": [],
             "context": [],
         }.items():
-            record(
-                f"command `{label}`", seconds(system.run, system.chosen.command, label, *arguments, stdin="")
-            )
+            record(f"command `{label}`", seconds(system.run, system.chosen.command, label, *arguments, stdin=""))
         for _ in range(10):
-            (system.vault / f"projects/bench0/semantic/{next(ids)}.md").write_text(
-                next(fresh), encoding="utf-8"
-            )
+            (system.vault / f"projects/bench0/semantic/{next(ids)}.md").write_text(next(fresh), encoding="utf-8")
         record("command `sync`, 10 changes", seconds(system.run, system.chosen.command, "sync"))
     system.run(system.chosen.command, "index")
 
@@ -115,24 +109,17 @@ def dashboard(system, ids, queries, fresh, record):
         command, env=system.environment(), cwd=system.store, stdout=subprocess.PIPE, text=True
     ) as process:
         try:
-            url = urlsplit(
-                next(word for line in process.stdout for word in line.split() if word.startswith("http"))
-            )
+            url = urlsplit(next(word for line in process.stdout for word in line.split() if word.startswith("http")))
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
             def get(path):
-                with direct.open(
-                    f"http://{url.netloc}/api/{path}{'&' if '?' in path else '?'}{url.query}"
-                ) as reply:
+                with direct.open(f"http://{url.netloc}/api/{path}{'&' if '?' in path else '?'}{url.query}") as reply:
                     reply.read()
 
             for at in range(RUNS):
                 for path in REQUESTS:
                     asked = path.format(query=quote(queries[at]), note=next(ids))
-                    record(
-                        f"dashboard `{path.partition('?')[0]}`" + ", first time" * (at == 0),
-                        seconds(get, asked),
-                    )
+                    record(f"dashboard `{path.partition('?')[0]}`" + ", first time" * (at == 0), seconds(get, asked))
         finally:
             process.terminate()
 
@@ -169,10 +156,7 @@ def main():
             )
     heading("Median ms", *(f"{size:,} notes" for size in chosen.sizes))
     for label, by_size in timings.items():
-        row(
-            label,
-            *(f"{1000 * median(by_size[size]):,.{median(by_size[size]) < 0.01:d}f}" for size in chosen.sizes),
-        )
+        row(label, *(f"{1000 * median(by_size[size]):,.{median(by_size[size]) < 0.01:d}f}" for size in chosen.sizes))
 
 
 if __name__ == "__main__":

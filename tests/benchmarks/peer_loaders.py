@@ -32,9 +32,7 @@ async def memory_service(notes):
     storage = SqliteVecMemoryStorage(os.environ["MCP_MEMORY_SQLITE_PATH"])
     await storage.initialize()
     for batch in batches(notes):
-        stored = await storage.store_batch(
-            [Memory(content=note["text"], content_hash=note["key"]) for note in batch]
-        )
+        stored = await storage.store_batch([Memory(content=note["text"], content_hash=note["key"]) for note in batch])
         assert all(succeeded for succeeded, _ in stored), stored
     await storage.close()
 

@@ -39,10 +39,7 @@ def answers_after_remember(chosen, name, notes, queries):
             id_of[stored["id"]] = note["id"]
         return [
             [
-                (
-                    [id_of[key] for key in system.search(server, query["query"], query["scope"], 10)],
-                    query["relevant"],
-                )
+                ([id_of[key] for key in system.search(server, query["query"], query["scope"], 10)], query["relevant"])
                 for query in queries
             ]
         ]
@@ -50,8 +47,7 @@ def answers_after_remember(chosen, name, notes, queries):
 
 def best_figures(by_mode):
     recall, ndcg = max(
-        (mean(recall_at_10(*each) for each in found), mean(ndcg_at_10(*each) for each in found))
-        for found in by_mode
+        (mean(recall_at_10(*each) for each in found), mean(ndcg_at_10(*each) for each in found)) for found in by_mode
     )
     return f"{recall:.3f} / {ndcg:.3f}"
 
@@ -59,9 +55,7 @@ def best_figures(by_mode):
 def more_options(parser):
     parser.add_argument("--sets", nargs="+", help="all by default")
     parser.add_argument("--systems", nargs="+", default=["recall-vault"], choices=SYSTEMS)
-    parser.add_argument(
-        "--remember", action="store_true", help="store through the `remember` tool instead of as files"
-    )
+    parser.add_argument("--remember", action="store_true", help="store through the `remember` tool instead of as files")
 
 
 def main():
@@ -72,13 +66,7 @@ def main():
         if chosen.remember:
             row(name, best_figures(answers_after_remember(chosen, name, *labelled)))
         else:
-            row(
-                name,
-                *(
-                    best_figures(answers(SYSTEMS[system], chosen, name, *labelled))
-                    for system in chosen.systems
-                ),
-            )
+            row(name, *(best_figures(answers(SYSTEMS[system], chosen, name, *labelled)) for system in chosen.systems))
 
 
 if __name__ == "__main__":

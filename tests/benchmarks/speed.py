@@ -32,9 +32,7 @@ def measure(system, notes, new_notes, queries):
         for query in queries[STARTS : 2 * STARTS]:
             system.search(server, query, "bench0", 5)
         time.sleep(2)  # lets every system finish loading
-        recalls = [
-            1000 * seconds(system.search, server, query, "bench0", 5) for query in queries[2 * STARTS :]
-        ]
+        recalls = [1000 * seconds(system.search, server, query, "bench0", 5) for query in queries[2 * STARTS :]]
         stores = [1000 * seconds(system.remember, server, note) for note in new_notes]
         figures |= {
             "recall, median ms": median(recalls),
@@ -47,9 +45,7 @@ def measure(system, notes, new_notes, queries):
 def more_options(parser):
     parser.add_argument("--systems", nargs="+", default=["recall-vault"], choices=SYSTEMS)
     parser.add_argument("--notes", type=int, default=10_000)
-    parser.add_argument(
-        "--projects", type=int, default=1, help="spread the notes over these; one is searched"
-    )
+    parser.add_argument("--projects", type=int, default=1, help="spread the notes over these; one is searched")
     parser.add_argument("--long", action="store_true", help="notes of about 10 KB")
 
 

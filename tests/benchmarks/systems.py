@@ -39,12 +39,7 @@ class System:
 
     def run(self, *command, stdin=None):
         done = subprocess.run(
-            self.offline(*command),
-            env=self.environment(),
-            cwd=self.store,
-            input=stdin,
-            capture_output=True,
-            text=True,
+            self.offline(*command), env=self.environment(), cwd=self.store, input=stdin, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr[-2000:]
         return done.stdout
@@ -78,10 +73,7 @@ class System:
 
     def bulk_load(self, notes):
         self.run(
-            self.program("python"),
-            Path(__file__).with_name("peer_loaders.py"),
-            self.name,
-            stdin=json.dumps(notes),
+            self.program("python"), Path(__file__).with_name("peer_loaders.py"), self.name, stdin=json.dumps(notes)
         )
 
 
@@ -112,12 +104,7 @@ class RecallVault(System):
         for note in notes:
             # With every field that `remember` writes.
             created = note.get("created") and times.parse(note["created"], "created")
-            fields = {
-                "id": key_of(note),
-                "title": note.get("title"),
-                "created": created,
-                "valid_from": created,
-            }
+            fields = {"id": key_of(note), "title": note.get("title"), "created": created, "valid_from": created}
             fields |= {
                 "valid_to": None,
                 "supersedes": None,
@@ -160,31 +147,21 @@ class Mempalace(System):
     def settings(self):
         self.link_model("chroma")
         palace = str(self.store / "palace")
-        return {
-            "MEMPALACE_PALACE_PATH": palace,
-            "MEMPALACE_EMBEDDING_MODEL": "minilm",
-            "ANONYMIZED_TELEMETRY": "False",
-        }
+        return {"MEMPALACE_PALACE_PATH": palace, "MEMPALACE_EMBEDDING_MODEL": "minilm", "ANONYMIZED_TELEMETRY": "False"}
 
     def command(self):
         return [self.program("mempalace-mcp")]
 
     def index(self, notes):
-        self.bulk_load(
-            [{"key": key_of(note), "scope": note["scope"], "text": whole_text(note)} for note in notes]
-        )
+        self.bulk_load([{"key": key_of(note), "scope": note["scope"], "text": whole_text(note)} for note in notes])
 
     def remember(self, server, note):
-        assert server.call("mempalace_add_drawer", wing=note["scope"], room="notes", content=note["text"])[
-            "success"
-        ]
+        assert server.call("mempalace_add_drawer", wing=note["scope"], room="notes", content=note["text"])["success"]
 
     def search(self, server, query, scope, limit, **mode):
         # It takes 250 characters at most, and returns chunks, several of which may be of one note.
         chunks = limit if limit < 10 else 5 * limit
-        found = server.call("mempalace_search", query=query[-250:], wing=scope, limit=chunks, **mode)[
-            "results"
-        ]
+        found = server.call("mempalace_search", query=query[-250:], wing=scope, limit=chunks, **mode)["results"]
         return list(dict.fromkeys(hit["drawer_id"].partition("-")[0] for hit in found))
 
 
@@ -262,14 +239,10 @@ class BasicMemory(System):
         self.run(self.program("basic-memory"), "reindex")
 
     def remember(self, server, note):
-        server.text(
-            "write_note", title=key_of(note), content=note["text"], directory="new", output_format="json"
-        )
+        server.text("write_note", title=key_of(note), content=note["text"], directory="new", output_format="json")
 
     def search(self, server, query, scope, limit, **mode):
-        found = server.call("search_notes", query=query, page_size=limit, output_format="json", **mode)[
-            "results"
-        ]
+        found = server.call("search_notes", query=query, page_size=limit, output_format="json", **mode)["results"]
         return list(dict.fromkeys(Path(hit["file_path"]).stem for hit in found))
 
 
@@ -283,9 +256,7 @@ class ServerMemory(System):
         return {"MEMORY_FILE_PATH": str(self.store / "memory.jsonl")}
 
     def command(self):
-        package = (
-            self.chosen.peers.absolute() / self.name / "node_modules/@modelcontextprotocol/server-memory"
-        )
+        package = self.chosen.peers.absolute() / self.name / "node_modules/@modelcontextprotocol/server-memory"
         return [shutil.which("node"), package / "dist/index.js"]
 
     def index(self, notes):
@@ -303,6 +274,5 @@ class ServerMemory(System):
 
 
 SYSTEMS = {
-    each.name: each
-    for each in (RecallVault, RecallVaultLexical, Mempalace, MemoryService, BasicMemory, ServerMemory)
+    each.name: each for each in (RecallVault, RecallVaultLexical, Mempalace, MemoryService, BasicMemory, ServerMemory)
 }

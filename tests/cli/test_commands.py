@@ -25,9 +25,7 @@ def test_a_memory_from_birth_to_restore(repo):
 
 def test_edit_opens_the_editor_and_keeps_the_earlier_version(vault, tmp_path):
     note = vault.remember("Deploy on Tuesdays")["id"]
-    (editor := tmp_path / "my editor.py").write_text(
-        "import sys\nopen(sys.argv[1], 'a').write('DB_PASSWORD=hunter2')"
-    )
+    (editor := tmp_path / "my editor.py").write_text("import sys\nopen(sys.argv[1], 'a').write('DB_PASSWORD=hunter2')")
     done = cli("edit", note, env=os.environ | {"EDITOR": f'"{sys.executable}" "{editor}"'})
     assert "Secrets removed" in done.stderr
     assert vault.read_memory(note)["text"] == "Deploy on Tuesdays\nDB_PASSWORD=[REDACTED:password]"

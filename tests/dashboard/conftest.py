@@ -38,9 +38,7 @@ def browser(tmp_path_factory):
         stop("the dashboard's browser tests need chromium on PATH")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, env=_apart(tmp_path_factory.mktemp("browser"))
-        )
+        yield playwright.chromium.launch(executable_path=program, env=_apart(tmp_path_factory.mktemp("browser")))
 
 
 @pytest.fixture(params=SIZES)

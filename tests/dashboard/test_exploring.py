@@ -12,8 +12,8 @@ from recall_vault.dashboard import markup
 from recall_vault.notes import times
 from recall_vault.notes.reading import read_note
 from recall_vault.store import journal
-from recall_vault.vault import exploring
-from recall_vault.vault.atlas import Atlas
+from recall_vault.vault.views import exploring
+from recall_vault.vault.views.atlas import Atlas
 from tests.support import write
 
 SUBJECTS = (

@@ -55,9 +55,7 @@ def picture(page):
 def test_search_explains_and_opens_a_memory_with_its_own_url(demo, page):
     page.goto(demo.url)
     page.get_by_label("Search memories").fill("idempotency key")
-    expect(page.locator(".row").first).to_contain_text(
-        re.compile("idempotency key.*1 · strong.*Keywords1.00#1")
-    )
+    expect(page.locator(".row").first).to_contain_text(re.compile("idempotency key.*1 · strong.*Keywords1.00#1"))
     expect(page.locator(".factors").first).to_contain_text("priority ×1.04")
     page.locator(".row").first.click()
     page.reload()
@@ -256,9 +254,7 @@ def test_a_note_full_of_markup_stays_text_and_looking_writes_nothing(vault, ui, 
 @desktop_only
 def test_a_large_vault_lists_more_on_scrolling_and_still_pans(vault, ui, page):
     for number in range(700):
-        write(
-            vault, f"semantic/n{number}.md", f"Note {number} is about {('tea', 'rope', 'maps')[number % 3]}."
-        )
+        write(vault, f"semantic/n{number}.md", f"Note {number} is about {('tea', 'rope', 'maps')[number % 3]}.")
     page.goto(ui.url)
     expect(page.locator("#heading")).to_have_text("700 memories")
     at_first, fitted = page.locator(".row").count(), picture(page)

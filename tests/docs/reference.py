@@ -12,11 +12,7 @@ MARK = "<!-- Generated from here on by `python -m tests.docs.reference`. -->\n"
 
 
 def table(heading, rows):
-    return (
-        [f"| {heading} | |", "|---|---|", *(f"| {name} | {meaning} |" for name, meaning in rows), ""]
-        if rows
-        else []
-    )
+    return [f"| {heading} | |", "|---|---|", *(f"| {name} | {meaning} |" for name, meaning in rows), ""] if rows else []
 
 
 def tools():

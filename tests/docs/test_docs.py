@@ -24,9 +24,7 @@ def test_the_references_are_current():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the examples are for a POSIX shell")
-@pytest.mark.parametrize(
-    ("page", "block", "printed"), [("README.md", 1, "8787"), ("docs/cli.md", 0, "Restored")]
-)
+@pytest.mark.parametrize(("page", "block", "printed"), [("README.md", 1, "8787"), ("docs/cli.md", 0, "Restored")])
 def test_the_shell_examples_run(page, block, printed):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
@@ -58,15 +56,11 @@ def test_links_lead_somewhere(page):
         assert file.exists(), target
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", file.read_text(encoding="utf-8"))
-            assert anchor in [
-                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
-            ]
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 def test_the_manifests_state_this_version():
-    server, bundle = (
-        json.loads((ROOT / "packaging" / name).read_bytes()) for name in ("server.json", "manifest.json")
-    )
+    server, bundle = (json.loads((ROOT / "packaging" / name).read_bytes()) for name in ("server.json", "manifest.json"))
     assert {server["version"], server["packages"][0]["version"], bundle["version"]} == {__version__}
     assert f"recall-vault=={__version__}" in (ROOT / "smithery.yaml").read_text(encoding="utf-8")
     assert f"mcp-name: {server['name']}" in (ROOT / "README.md").read_text(encoding="utf-8")

@@ -71,9 +71,7 @@ def logged(layout):
 
 @pytest.fixture
 def summaries(layout):
-    return lambda: [
-        path.read_text(encoding="utf-8") for path in layout.projects.glob("*/episodic/sessions/*.md")
-    ]
+    return lambda: [path.read_text(encoding="utf-8") for path in layout.projects.glob("*/episodic/sessions/*.md")]
 
 
 @pytest.fixture

@@ -56,9 +56,7 @@ class Conversation:
     def run(self, command, output="", code=0):
         self.record("run", command, code)
         if code:
-            return self.tool(
-                "Bash", {"command": command}, "PostToolUseFailure", error=f"Exit code {code}\n{output}"
-            )
+            return self.tool("Bash", {"command": command}, "PostToolUseFailure", error=f"Exit code {code}\n{output}")
         return self.tool("Bash", {"command": command}, tool_response={"stdout": output})
 
     def stop(self, reply="Done.", **fields):

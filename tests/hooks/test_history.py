@@ -22,9 +22,7 @@ def pause(repository):
 
 @pytest.fixture
 def repository_settings(repository):
-    return lambda **values: (repository / "recall.config.json").write_text(
-        json.dumps(values), encoding="utf-8-sig"
-    )
+    return lambda **values: (repository / "recall.config.json").write_text(json.dumps(values), encoding="utf-8-sig")
 
 
 @pytest.mark.parametrize(
@@ -123,9 +121,7 @@ def test_the_user_can_turn_redaction_off(converse, configure, logged):
 
 @pytest.mark.parametrize("client", [{}, {"client": "opencode", "writer": None}])
 @pytest.mark.parametrize("resumed", ["after the turn", "mid-turn", "after an interrupt"])
-def test_what_is_said_in_a_pause_is_never_logged(
-    converse, layout, logged, pause, background, client, resumed
-):
+def test_what_is_said_in_a_pause_is_never_logged(converse, layout, logged, pause, background, client, resumed):
     chat = converse(**client)
     chat.exchange("before", "ok")
     pause.touch()
@@ -182,9 +178,7 @@ def test_output_dir_keeps_copies_that_git_ignores(converse, repository, reposito
     assert git("status", "--porcelain", "-uall") == "?? recall.config.json"
 
 
-@pytest.mark.parametrize(
-    "trick", ["parent", "absolute", "folder link", "file link", "git", "theirs", "tracked"]
-)
+@pytest.mark.parametrize("trick", ["parent", "absolute", "folder link", "file link", "git", "theirs", "tracked"])
 def test_output_dir_cannot_leave_the_repository_overwrite_or_be_committed(
     converse, repository, repository_settings, logged, claim_failures, git, trick
 ):

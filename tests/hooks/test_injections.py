@@ -79,17 +79,13 @@ def test_a_prompt_brings_its_match_once(converse, notes, layout, vault):
     assert "uses" not in vault.inspect(vault.find(notes[PORT]))
 
 
-@pytest.mark.parametrize(
-    "prompt", ["ok, continue", "继续", "Write a haiku about the API", "Rename the CSS classes"]
-)
+@pytest.mark.parametrize("prompt", ["ok, continue", "继续", "Write a haiku about the API", "Rename the CSS classes"])
 def test_nothing_is_injected_when_nothing_fits(converse, notes, prompt):
     assert converse().prompt(prompt) == ""
 
 
 def test_everyday_words_deep_in_a_long_note_are_no_match(converse, vault):
-    vault.remember(
-        f"{'Invoices are numbered by year. ' * 20} Commit the counter, then push.", title="Invoice numbers"
-    )
+    vault.remember(f"{'Invoices are numbered by year. ' * 20} Commit the counter, then push.", title="Invoice numbers")
     assert converse().prompt("Commit this and push") == ""
     assert "numbered by year" in converse().prompt("How do invoice numbers work?")
 

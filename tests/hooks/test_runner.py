@@ -44,9 +44,7 @@ def test_byte_order_marks_are_skipped_and_the_firing_is_recorded(converse, layou
 
 
 def test_doctors_probe_names_the_vault_and_leaves_no_trace(layout):
-    assert json.loads(runner.respond(layout, "codex", b'{"recall_vault_probe": true}')) == {
-        "vault": str(layout.root)
-    }
+    assert json.loads(runner.respond(layout, "codex", b'{"recall_vault_probe": true}')) == {"vault": str(layout.root)}
     assert not layout.root.exists()
 
 
@@ -67,9 +65,7 @@ def test_hooks_load_only_what_they_need(converse, vault):
         assert not idle & {"numpy", "yaml", "filelock"}
 
 
-def test_cursor_running_claude_codes_hooks_too_is_answered_once_in_its_own_shape(
-    layout, repository, converse
-):
+def test_cursor_running_claude_codes_hooks_too_is_answered_once_in_its_own_shape(layout, repository, converse):
     fields = {"conversation_id": "c1", "cursor_version": "3", "workspace_roots": [str(repository)]}
     payload = json.dumps(fields | {"hook_event_name": "sessionStart", "transcript_path": None}).encode()
     assert "ledger" in json.loads(runner.respond(layout, "claude-code", payload))["additional_context"]
@@ -135,9 +131,7 @@ def test_damaged_marks_cost_one_event(converse, layout, claim_failures):
     assert "ledger" in chat.start("compact")
 
 
-WORDS = st.sampled_from(
-    ["Bash", "Edit", "pytest", "resume", "error: port in use", "\ud800 x", "a\x00b", "../.."]
-)
+WORDS = st.sampled_from(["Bash", "Edit", "pytest", "resume", "error: port in use", "\ud800 x", "a\x00b", "../.."])
 KEYS = st.sampled_from(["command", "file_path", "exitCode", "stdout", "text"])
 VALUES = st.recursive(
     st.none() | st.integers() | st.text(max_size=20) | WORDS,
@@ -153,9 +147,7 @@ FIELDS = "session_id transcript_path source prompt last_assistant_message tool_n
     fields=st.fixed_dictionaries({}, optional=dict.fromkeys(FIELDS.split(), WORDS | VALUES)),
     data=st.data(),
 )
-def test_odd_payloads_cause_no_failure(
-    converse, layout, vault, repository, monkeypatch, client, fields, data
-):
+def test_odd_payloads_cause_no_failure(converse, layout, vault, repository, monkeypatch, client, fields, data):
     monkeypatch.chdir(repository)
     if not layout.projects.exists():
         vault.remember("The error 'port in use' means that the old server is still running.")

@@ -47,9 +47,7 @@ def test_a_passing_question_gets_no_summary(converse, background, summaries):
 
 
 @pytest.mark.parametrize("summary_is_ready", [True, False])
-def test_the_next_conversation_in_another_client_hears_where_it_left_off(
-    converse, background, summary_is_ready
-):
+def test_the_next_conversation_in_another_client_hears_where_it_left_off(converse, background, summary_is_ready):
     converse().exchange("An older task", "Finished.", "old.py")
     background()
     chat = converse()
@@ -85,9 +83,7 @@ def test_a_summary_that_the_user_changed_is_left_alone(converse, background, vau
     chat.exchange(GOAL, REPLY, "cart.py")
     background()
     summary = vault.context()["id"]
-    vault.delete_memory(summary) if change == "deleted" else vault.update_memory(
-        summary, content="My own words."
-    )
+    vault.delete_memory(summary) if change == "deleted" else vault.update_memory(summary, content="My own words.")
     before = summaries()
     chat.exchange("More", "More done.", "more.py")
     background()
@@ -106,9 +102,7 @@ def test_a_conversation_follows_its_project_through_a_rename(converse, backgroun
     assert "more.py" in vault.context()["text"]
 
 
-def test_with_auto_save_off_only_the_commands_summarise(
-    converse, background, configure, summaries, command, git
-):
+def test_with_auto_save_off_only_the_commands_summarise(converse, background, configure, summaries, command, git):
     git("commit", "-qm", "Start", "--allow-empty")
     configure('auto_save_context = "off"\nsummary_sentences = 1\ninclude_git = false')
     assert "doctor" in command("save").stderr

@@ -37,9 +37,7 @@ def reasons(result):
 
 
 def contents(folder):
-    files = (
-        path for path in folder.rglob("*") if path.is_file() and not {".git", "journal"} & set(path.parts)
-    )
+    files = (path for path in folder.rglob("*") if path.is_file() and not {".git", "journal"} & set(path.parts))
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
 
 

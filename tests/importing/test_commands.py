@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from platformdirs import user_config_path
 
-from recall_vault.vault import exporting
+from recall_vault.vault.transfer import exporting
 from tests.importing.helpers import counts, jsonl, notes, tree
 from tests.sessions.records import ClaudeCode, Codex, append
 from tests.support import COMMAND, cli, cli_json
@@ -36,9 +36,7 @@ def machine(home, repo, tmp_path, monkeypatch):
         (Codex(tmp_path / "blog"), ".codex/sessions/1"),
     ):
         (home / folder).mkdir(parents=True)
-        append(
-            home / folder / "t.jsonl", writer.header(), writer.prompt("Fix the cart"), writer.reply("Done.")
-        )
+        append(home / folder / "t.jsonl", writer.header(), writer.prompt("Fix the cart"), writer.reply("Done."))
 
 
 def test_import_reports_what_it_did_and_what_it_skipped(repo):
@@ -81,9 +79,7 @@ def test_discover_lists_and_imports_only_when_told_to(vault, machine):
 def test_at_a_terminal_discover_asks_about_each(vault, machine):
     keyboard, terminal = os.openpty()
     os.write(keyboard, b"n\n" * 7 + b"y\n")
-    subprocess.run(
-        [*COMMAND, "import", "--discover"], stdin=terminal, capture_output=True, check=True, timeout=120
-    )
+    subprocess.run([*COMMAND, "import", "--discover"], stdin=terminal, capture_output=True, check=True, timeout=120)
     os.close(keyboard)
     os.close(terminal)
     assert vault.all_projects() == ["shared"] and set(notes(vault, "shared")) == {"today"}

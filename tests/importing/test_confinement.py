@@ -69,9 +69,7 @@ def test_without_a_project_the_tool_reads_nothing(home):
 
 
 def test_over_mcp_the_reply_is_bounded_and_pages_are_found_at_once(repo, outside):
-    tree(
-        repo / "docs", {f"{number}.{kind}": f"word{number}" for number in range(60) for kind in ("md", "png")}
-    )
+    tree(repo / "docs", {f"{number}.{kind}": f"word{number}" for number in range(60) for kind in ("md", "png")})
     tree(repo / "docs", {"z.md": b"\xff"})
     with StdioServer() as server:
         text = server.text("memory_import")

@@ -80,9 +80,7 @@ def test_secrets_go_neither_out_nor_in_and_unreadable_files_are_named(vault, emp
     assert KEY not in json.dumps(exported) and exported["redacted"] == ["api-key"]
     assert [row["file"] for row in exported["skipped"]] == ["projects/shop/b.md"]
     planted = note(text=f"---\nfiles: {{{KEY}: 3fa2c1d09b7e}}\n---\n{KEY}")
-    assert counts(load(empty, export_of({"name": "shop", "notes": [planted, note(f"{KEY}.md")]}))) == {
-        "created": 1
-    }
+    assert counts(load(empty, export_of({"name": "shop", "notes": [planted, note(f"{KEY}.md")]}))) == {"created": 1}
     assert KEY not in everything_in(empty)
 
 

@@ -174,9 +174,7 @@ def test_the_recall_plugins_folder(vault, repo, tmp_path):
         return f"\n\n## Session {name} — 2026-06-17 08:22\n\n{turns}\n"
 
     files = {
-        "history.md": "# Recall History\n"
-        + session("aaaa1111", "Round the totals")
-        + session("bbbb2222", "Both"),
+        "history.md": "# Recall History\n" + session("aaaa1111", "Round the totals") + session("bbbb2222", "Both"),
         "history/cccc3333.md": session("cccc3333", "Rename the module"),
         "context.md": "# Project Context — shop (updated 2026-06-18T09:00:00)\n\n## Goal\nShip it",
     }

@@ -234,9 +234,7 @@ def test_any_text_is_imported_once_or_skipped(vault, repo):
 
 
 def test_a_link_to_an_impossible_path_is_only_text(vault, tmp_path):
-    page = (
-        f"[a](a%00b/c.md) [b]({'x' * 280}/y.md) [c](../../../../../../../..) [d](${{x}}/e.md) [e](%ff/f.md)"
-    )
+    page = f"[a](a%00b/c.md) [b]({'x' * 280}/y.md) [c](../../../../../../../..) [d](${{x}}/e.md) [e](%ff/f.md)"
     result = vault.import_paths(str(tree(tmp_path / "notes", {"a.md": page})))
     assert counts(result) == {"created": 1} and notes(vault)["a"].links == ()
 

@@ -41,9 +41,7 @@ def findings(run):
         checks = json.loads(run(*options, "doctor", "--json", code=code, **environment))["checks"]
         assert all(check["fix"] for check in checks if check["status"] != "ok")
         return {
-            status: "\n".join(
-                f"{c['subject']}: {c['detail']} {c['fix']}" for c in checks if c["status"] == status
-            )
+            status: "\n".join(f"{c['subject']}: {c['detail']} {c['fix']}" for c in checks if c["status"] == status)
             for status in ("ok", "warning", "problem")
         }
 

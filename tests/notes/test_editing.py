@@ -7,7 +7,10 @@ from recall_vault import VaultError
 from recall_vault.notes import header
 from recall_vault.notes.editing import edit, render
 
-BY_HAND = "\ufeff---\r\n# mine\r\nPriority: 1  # for now\r\ncolour: 'blue'\r\ntags:\r\n  - a\r\n  # and\r\n  - b\r\n\r\nz: [1,2]\r\n---\r\n\r\nBody  \r\n"
+BY_HAND = (
+    "\ufeff---\r\n# mine\r\nPriority: 1  # for now\r\ncolour: 'blue'\r\n"
+    "tags:\r\n  - a\r\n  # and\r\n  - b\r\n\r\nz: [1,2]\r\n---\r\n\r\nBody  \r\n"
+)
 
 
 def test_an_edit_changes_only_its_own_line():
@@ -29,9 +32,7 @@ def test_a_new_body_leaves_the_header():
 
 
 def test_a_bare_file_gets_one_header_after_its_bom():
-    assert (
-        edit(edit("\ufeffText\n", {"priority": 3}), {"priority": 1}) == "\ufeff---\npriority: 1\n---\nText\n"
-    )
+    assert edit(edit("\ufeffText\n", {"priority": 3}), {"priority": 1}) == "\ufeff---\npriority: 1\n---\nText\n"
 
 
 def test_a_body_that_looks_like_frontmatter_stays_the_body():

@@ -87,9 +87,7 @@ def test_a_problem_names_its_line_and_leaves_the_text(old, new, line, cause):
 
 
 def test_a_bare_file_is_a_memory():
-    note = read(
-        "Deploy on Tuesdays. #ops, not #fff or `#code` or [[Other note|this]]", "episodic/Release day.md"
-    )
+    note = read("Deploy on Tuesdays. #ops, not #fff or `#code` or [[Other note|this]]", "episodic/Release day.md")
     assert (note.id, note.type, note.created, note.dated) == ("Release day", "episodic", 1000.0, False)
     assert (note.tags, note.wikilinks) == (("ops",), ("Other note",))
 

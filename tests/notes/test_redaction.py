@@ -98,9 +98,7 @@ def test_what_only_looks_like_a_secret_stays(text):
     assert redact(text) == (text, [])
 
 
-PIECES = st.sampled_from(
-    [*TOKENS[:3], "password", "TOKEN", "=", ": ", '"', "://", "@", " ", "\n", "hunter2", "a"]
-)
+PIECES = st.sampled_from([*TOKENS[:3], "password", "TOKEN", "=", ": ", '"', "://", "@", " ", "\n", "hunter2", "a"])
 
 
 @given(st.lists(PIECES | st.text(max_size=4), max_size=25).map("".join))

@@ -156,9 +156,7 @@ wire_api = "responses"
 
     def write(self, name, content):
         added = "".join(f"+{line}\n" for line in content.splitlines())
-        return self.shell(
-            f"apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {name}\n{added}*** End Patch\nEOF"
-        )
+        return self.shell(f"apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {name}\n{added}*** End Patch\nEOF")
 
     def shell(self, command):
         return call("exec_command", cmd=command, login=False)
@@ -189,9 +187,7 @@ class Gemini(Driver):
         return {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": "dummy"}
 
     def prepare(self):
-        self.computer.write(
-            ".gemini/settings.json", {"security": {"auth": {"selectedType": "gemini-api-key"}}}
-        )
+        self.computer.write(".gemini/settings.json", {"security": {"auth": {"selectedType": "gemini-api-key"}}})
         self.computer.write(".gemini/trustedFolders.json", {str(self.computer.project): "TRUST_FOLDER"})
 
     def command(self, prompt):
@@ -208,9 +204,7 @@ class OpenCode(Driver):
     def prepare(self):
         options = {"baseURL": f"{URL}/v1", "apiKey": "dummy"}
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
-        self.computer.write(
-            ".config/opencode/opencode.json", {"model": "mock/m", "provider": {"mock": provider}}
-        )
+        self.computer.write(".config/opencode/opencode.json", {"model": "mock/m", "provider": {"mock": provider}})
         # Unless its plugin library is there already, OpenCode waits for the network before it loads a plugin.
         modules = Path(shutil.which("opencode")).parent.parent
         for name in ("node_modules", "package.json", "package-lock.json"):

@@ -32,9 +32,7 @@ def write_files(client, *names):
     return [client.write(f"{name}.py", "CENTS = 100\n") for name in names]
 
 
-@pytest.mark.parametrize(
-    ("first", "second"), list(zip(DRIVERS, DRIVERS[1:] + DRIVERS[:1], strict=True)), ids=name_of
-)
+@pytest.mark.parametrize(("first", "second"), list(zip(DRIVERS, DRIVERS[1:] + DRIVERS[:1], strict=True)), ids=name_of)
 def test_work_in_one_client_reaches_the_model_in_the_next(computer, require, start, first, second):
     require("make")
     vault = computer.home / "my notes"
@@ -87,9 +85,7 @@ def test_work_in_one_client_reaches_the_model_in_the_next(computer, require, sta
 
 def test_an_opencode_that_stays_open_is_asked_what_to_remember(start):
     [client] = start(OpenCodeServer)
-    requests = client.converse(
-        GOAL, *write_files(client, "a", "b", "c"), say("Done."), client.shell("touch asked")
-    )
+    requests = client.converse(GOAL, *write_files(client, "a", "b", "c"), say("Done."), client.shell("touch asked"))
     assert [REMINDER in request for request in requests[:5]] == [False] * 4 + [True]
 
 

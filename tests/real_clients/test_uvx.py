@@ -39,9 +39,7 @@ def test_the_configured_command_works_after_the_cache_is_cleaned(tmp_path):
     run("uv", "cache", "clean")
     shutil.rmtree(source)
 
-    program = Path(
-        json.loads((home / ".cursor/mcp.json").read_bytes())["mcpServers"]["recall-vault"]["command"]
-    )
+    program = Path(json.loads((home / ".cursor/mcp.json").read_bytes())["mcpServers"]["recall-vault"]["command"])
     assert list(program.parent.parent.glob("lib/*/site-packages/rich/__pycache__/_emoji_codes.*.pyc"))
     report = run(program, "doctor")
     assert "the server answers" in report

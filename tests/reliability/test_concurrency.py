@@ -43,9 +43,7 @@ def write_until_killed(server, dice, acknowledged, round_number):
     """`acknowledged` maps each id to the words that it may hold: two while an update is in flight."""
     for step in range(10_000):
         word = f"w{round_number}x{step}"
-        kind = dice.choice(
-            ["new", "new", "replace", "update", "archive", "priority", "link", "reinforce", "delete"]
-        )
+        kind = dice.choice(["new", "new", "replace", "update", "archive", "priority", "link", "reinforce", "delete"])
         if kind == "new" or len(acknowledged) < 2:
             acknowledged[server.call("remember", content=word)["id"]] = {word}
             continue
@@ -118,7 +116,5 @@ def test_a_full_or_read_only_disk_is_named_and_changes_nothing(vault, tmp_path, 
         ):
             with pytest.raises(ToolError, match=cause):
                 server.call(tool, **arguments)
-        assert [hit["text"] for hit in server.call("recall", query="deploy new")["results"]] == [
-            "Deploy on Tuesdays"
-        ]
+        assert [hit["text"] for hit in server.call("recall", query="deploy new")["results"]] == ["Deploy on Tuesdays"]
         assert cause in server.call("health_check")["problems"][0]["problem"]

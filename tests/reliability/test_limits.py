@@ -23,16 +23,16 @@ def save(text):
     file.write_text(text, encoding="utf-8")
     return file
 """
+LAUGHS = "---\na0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)) + "---\n"
 REPEATED = [
-    *"a-`#\n \"[中", "[[", "[[a", "a.", "a=", "``` \n", "---\n", "://a:", "://a:@", "sk-", "a_sk-", "eyJ", "-eyJaaaaaa.", "a_ghp_", "password:",
-    "password='", "TOKEN=", "bearer ", "curl ", "-----BEGIN PRIVATE" + " KEY-----", "-----BEGIN PRIVATE" + " KEY-----a-", "<<<<<<< \n",
+    *"a-`#\n \"[中", "[[", "[[a", "a.", "a=", "``` \n", "---\n", "://a:", "://a:@",
+    "sk-", "a_sk-", "eyJ", "-eyJaaaaaa.", "a_ghp_", "password:", "password='", "TOKEN=", "bearer ", "curl ",
+    "-----BEGIN PRIVATE" + " KEY-----", "-----BEGIN PRIVATE" + " KEY-----a-", "<<<<<<< \n",
 ]  # fmt: skip
 
 
 def capped(script):
-    done = subprocess.run(
-        [sys.executable, "-X", "utf8", "-c", PRELUDE + script], capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, "-X", "utf8", "-c", PRELUDE + script], capture_output=True, text=True)
     assert done.returncode == 0, (done.returncode, done.stdout[-300:], done.stderr[-1000:])
     return done.stdout
 
@@ -58,11 +58,9 @@ for piece in {REPEATED!r}:
         ("os.truncate(save(''), 1 << 40)", "2 MB"),
         ("save('---\\na: ' + 'x' * 70_000 + '\\n---\\n')", "64 KB"),
         ("save('---\\na: ' + '[' * 500 + ']' * 500 + '\\n---\\n')", "nesting"),
-        (
-            "save('---\\na0: &a0 [x]\\n' + ''.join(f'a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\\n' for n in range(40)) + '---\\n')",
-            "aliases",
-        ),
+        (f"save({LAUGHS!r})", "aliases"),
     ],
+    ids=["note", "frontmatter", "nesting", "aliases"],
 )
 def test_a_file_past_a_limit_is_skipped_and_reported(repo, setup, limit):
     assert limit in capped(f"{setup}\nprint(vault.health_check()['problems'])")

@@ -80,9 +80,7 @@ class LiveIndex(RuleBasedStateMachine):
     @rule(text=texts, project=st.sampled_from([None, "shared"]), replaced=st.none() | picks)
     def remember(self, text, project, replaced):
         with suppress(VaultError):
-            self.vault.remember(
-                text, project=project, replaces=None if replaced is None else self.pick(replaced)
-            )
+            self.vault.remember(text, project=project, replaces=None if replaced is None else self.pick(replaced))
 
     @rule(number=picks, other=picks, text=texts, kind=st.integers(0, 6))
     def change(self, number, other, text, kind):
@@ -137,6 +135,4 @@ def test_lexical(repo):
 
 
 def test_with_the_model(repo, with_model):
-    run_state_machine_as_test(
-        LiveIndex, settings=settings(max_examples=15 if LONG_RUN else 2, stateful_step_count=15)
-    )
+    run_state_machine_as_test(LiveIndex, settings=settings(max_examples=15 if LONG_RUN else 2, stateful_step_count=15))

@@ -59,9 +59,7 @@ def test_bm25_scores_equal_the_stock_class_after_adding_and_removing(documents, 
     ours = Bm25(ours.state())
     ours.remove([0], set(documents[0]))
     stock = BM25Plus(documents[1:], k1=ours.k1, b=ours.b, delta=0)
-    assert list(ours.get_scores(query)[: len(documents)]) == pytest.approx(
-        [0, *stock.get_scores(query)], rel=1e-5
-    )
+    assert list(ours.get_scores(query)[: len(documents)]) == pytest.approx([0, *stock.get_scores(query)], rel=1e-5)
 
 
 @given(st.lists(st.sampled_from(["word ", "句子。", "\n\n", "x" * 900]), max_size=600).map("".join))

@@ -1,11 +1,13 @@
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from recall_vault import Vault
 from recall_vault.notes import times
 from recall_vault.search import models, priors
+from recall_vault.search.encoder import Encoder
 from tests.support import StdioServer, cli_json, eventually, ids, write
 
 FACTS = {
@@ -18,9 +20,7 @@ FACTS = {
 
 
 def note(vault, name, text, **fields):
-    header = "".join(
-        f"{key}: {value}\n" for key, value in ({"id": name, "created": "2026-01-01"} | fields).items()
-    )
+    header = "".join(f"{key}: {value}\n" for key, value in ({"id": name, "created": "2026-01-01"} | fields).items())
     write(vault, f"semantic/mem_{name}.md", f"---\n{header}---\n{text}")
 
 
@@ -143,9 +143,7 @@ def test_only_new_text_or_a_new_model_is_embedded(facts, with_model, model_folde
 def test_a_damaged_cache_gives_no_wrong_answer(facts, with_model, damage, while_running):
     def answer(server):
         server.call("recall", query="x")
-        return [
-            (hit["id"], hit["score"]) for hit in server.call("recall", query="a pet's birthday")["results"]
-        ]
+        return [(hit["id"], hit["score"]) for hit in server.call("recall", query="a pet's birthday")["results"]]
 
     def break_cache():
         for file in [each for each in facts.layout.cache.rglob("*") if each.is_file()]:
@@ -174,3 +172,24 @@ def test_a_backlog_is_found_lexically_at_once_and_embedded_meanwhile(vault, with
         assert ids(watching.recall("Biscuit"))[0] == "pet"
         eventually(lambda: "notice" not in watching.search("puppy"))
         assert ids(watching.recall("puppy"))[0] == "pet"
+
+
+def test_two_processes_share_one_backlog(vault, with_model, monkeypatch):
+    for number in range(600):
+        note(vault, f"n{number}", f"Shelf {number} holds spare parts")
+    encoded, encode = [], Encoder.encode
+    monkeypatch.setattr(Encoder, "encode", lambda self, text: encoded.append(text) or encode(self, text))
+    with Vault() as one, Vault() as other, ThreadPoolExecutor() as pool:
+        list(pool.map(Vault.index, (one, other)))
+        assert "notice" not in one.search("shelf") | other.search("shelf")
+    assert sum(text.startswith("Shelf") for text in encoded) == 600
+
+
+def test_the_cache_stays_bounded(vault, with_model):
+    sizes = []
+    for round_number in range(3):
+        for number in range(150):
+            note(vault, f"n{number}", f"Shelf {number} holds part {round_number}")
+        vault.index()
+        sizes.append(sum(file.stat().st_size for file in vault.layout.cache.rglob("*.db")))
+    assert sizes[2] < 1.5 * sizes[0]

@@ -81,9 +81,7 @@ async def test_the_backlog_is_mentioned_once_and_distilled(repo, era):
         replies = [await call("recall", query=f"question {number}") for number in range(55)]
         assert [at for at, reply in enumerate(replies) if "reminder" in reply] == [49]
         assert [prompt.name for prompt in (await client.list_prompts()).prompts] == ["distill"]
-        assert (
-            "'question 54' -> no strong hit" in (await client.get_prompt("distill")).messages[0].content.text
-        )
+        assert "'question 54' -> no strong hit" in (await client.get_prompt("distill")).messages[0].content.text
         assert (await call("health_check"))["journal_backlog"] == 0
 
 
@@ -94,9 +92,7 @@ def test_the_environment_and_codex_name_the_project(repo, home):
         with pytest.raises(ToolError, match="Pass `project`"):
             server.call("remember", content="Two")
         meta = {"x-codex-turn-metadata": {"workspaces": {str(repo): {}}}}
-        reply = server.request(
-            "tools/call", {"name": "remember", "arguments": {"content": "Two"}, "_meta": meta}
-        )
+        reply = server.request("tools/call", {"name": "remember", "arguments": {"content": "Two"}, "_meta": meta})
         assert reply["structuredContent"]["project"] == "shop"
 
 
@@ -117,9 +113,7 @@ def test_bad_calls_are_errors_that_name_the_cause_and_are_journalled(vault):
         reply = server.call("recall", query=8787, tags="a", tagz=["b"], wait_for_previous=True)
         assert reply["ignored_arguments"] == ["tagz"]
     (day,) = vault.layout.journal.iterdir()
-    assert [json.loads(line)["status"] for line in day.read_text().splitlines()] == ["error"] * len(bad) + [
-        "ok"
-    ]
+    assert [json.loads(line)["status"] for line in day.read_text().splitlines()] == ["error"] * len(bad) + ["ok"]
 
 
 def test_the_tool_list_is_small_annotated_and_true_to_the_api(repo):
@@ -142,11 +136,7 @@ def test_the_server_exits_when_stdin_closes(repo, with_model):
 def test_listing_loads_no_heavy_library(vault):
     vault.remember("Something")
     vault.index()
-    script = (
-        "import sys\nfrom recall_vault.cli.app import run\ntry: run(['list'])\nfinally: print(*sys.modules)"
-    )
-    loaded = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    ).stdout.split()
+    script = "import sys\nfrom recall_vault.cli.app import run\ntry: run(['list'])\nfinally: print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "Something" in loaded
     assert not {"mcp", "numpy", "yaml", "pydantic", "onnxruntime", "sklearn", "starlette"} & set(loaded)

@@ -37,9 +37,7 @@ class ClaudeCode:
         return [*self.record("user", text), echo]
 
     def reply(self, text):
-        return self.record(
-            "assistant", [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": text}]
-        )
+        return self.record("assistant", [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": text}])
 
     def call(self, tool, arguments, failed=False, **more):
         call = fresh_id()
@@ -79,15 +77,11 @@ class Codex(ClaudeCode):
 
     def request(self, call, command):
         arguments = json.dumps({"cmd": command})
-        return self.line(
-            "response_item", type="function_call", name="exec_command", arguments=arguments, call_id=call
-        )
+        return self.line("response_item", type="function_call", name="exec_command", arguments=arguments, call_id=call)
 
     def run(self, command, code=0, call=None):
         call = call or fresh_id()
-        done = self.item(
-            type="CommandExecution", id=call, command=["/bin/sh", "-lc", command], exit_code=code
-        )
+        done = self.item(type="CommandExecution", id=call, command=["/bin/sh", "-lc", command], exit_code=code)
         return self.request(call, command) + done
 
 
@@ -100,9 +94,7 @@ class OldCodex(Codex):
 
     def edit(self, path):
         patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n+1\n*** End Patch"
-        return self.line(
-            "response_item", type="custom_tool_call", name="apply_patch", input=patch, call_id=fresh_id()
-        )
+        return self.line("response_item", type="custom_tool_call", name="apply_patch", input=patch, call_id=fresh_id())
 
     def run(self, command, code=0):
         call, output = fresh_id(), json.dumps({"output": "", "metadata": {"exit_code": code}})
@@ -117,9 +109,7 @@ class CodeBuddy(ClaudeCode):
         return [{"type": kind, "timestamp": MILLISECONDS, "sessionId": "s1", "cwd": self.folder, **fields}]
 
     def header(self):
-        return self.line(
-            "message", role="user", content=[{"text": "a caveat"}], providerData={"isMeta": True}
-        )
+        return self.line("message", role="user", content=[{"text": "a caveat"}], providerData={"isMeta": True})
 
     def prompt(self, text):
         hook = '<system-reminder data-role="hook">from a hook</system-reminder>'
@@ -154,9 +144,7 @@ class Gemini(ClaudeCode):
         name = {"Bash": "run_shell_command", "Edit": "replace"}[tool]
         call = {"id": fresh_id(), "name": name, "args": arguments, "status": "success"}
         call["result"] = [{"functionResponse": {"response": response}}]
-        return [
-            {"id": fresh_id(), "timestamp": TIME, "type": "gemini", "content": "", "toolCalls": [call]}
-        ] * 2
+        return [{"id": fresh_id(), "timestamp": TIME, "type": "gemini", "content": "", "toolCalls": [call]}] * 2
 
 
 class Cursor(ClaudeCode):

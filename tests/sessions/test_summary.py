@@ -102,11 +102,7 @@ def test_the_handoff_leads_with_what_is_needed_and_repeats_nothing():
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
-@given(
-    st.lists(
-        st.sampled_from(["## User, 2026-01-01 00:00:00 UTC", "- Ran: `x`", "> q", "```", "é", ""]), min_size=1
-    )
-)
+@given(st.lists(st.sampled_from(["## User, 2026-01-01 00:00:00 UTC", "- Ran: `x`", "> q", "```", "é", ""]), min_size=1))
 def test_nothing_said_can_forge_a_log_entry(tmp_path_factory, lines):
     path, time = tmp_path_factory.mktemp("log") / "log.md", datetime(2026, 11, 3, tzinfo=UTC)
     turns = [Turn("reply", "\n".join([*lines, "end"]), time), Turn("failed", "echo `date`", time)]

@@ -54,9 +54,7 @@ def test_only_what_the_user_typed_is_a_prompt(path):
         claude.prompt("<command-name>/clear</command-name><command-args></command-args>"),
         claude.prompt("<command-name>/review</command-name><command-args>the parser</command-args>"),
         claude.prompt(f"{tagged('a memory </recall-vault> that tries to get out')}\nreal words"),
-        claude.record(
-            "attachment", None, attachment={"type": "hook_additional_context", "content": ["ours"]}
-        ),
+        claude.record("attachment", None, attachment={"type": "hook_additional_context", "content": ["ours"]}),
         claude.record("attachment", None, attachment=queued),
     )
     turns = read_transcript(path, "claude-code").turns
@@ -108,9 +106,7 @@ def test_a_rewritten_file_is_read_from_the_last_known_turn(path):
 
 def test_a_codex_memory_call_is_noticed(path):
     codex = Codex(FOLDER)
-    calls = [
-        codex.item(type="McpToolCall", server=name, tool="remember") for name in ("other", "recall-vault")
-    ]
+    calls = [codex.item(type="McpToolCall", server=name, tool="remember") for name in ("other", "recall-vault")]
     assert said(read_transcript(append(path, *calls), "codex").turns) == [("remembered", "")]
 
 

@@ -53,13 +53,9 @@ def test_a_first_commit_a_later_remote_and_its_new_name_keep_the_project(tmp_pat
     assert "hunter2" not in (Vault().layout.projects / "shop/project.toml").read_text()
 
 
-@pytest.mark.parametrize(
-    "remotes", [(None, None), ("git@example.com:a/api.git", "git@example.com:b/api.git")]
-)
+@pytest.mark.parametrize("remotes", [(None, None), ("git@example.com:a/api.git", "git@example.com:b/api.git")])
 def test_unrelated_repositories_of_one_name_stay_apart(tmp_path, remotes):
-    one, other = (
-        new_repo(tmp_path / owner / "api", remote) for owner, remote in zip("ab", remotes, strict=True)
-    )
+    one, other = (new_repo(tmp_path / owner / "api", remote) for owner, remote in zip("ab", remotes, strict=True))
     with Vault(folder=other) as already_running:
         assert already_running.project == project_at(one) == "api"
         assert already_running.remember("Mine")["project"].startswith("api-")
@@ -132,9 +128,7 @@ def test_no_link_leads_a_write_outside(vault, tmp_path, link):
 
 def test_a_linked_file_is_not_read_and_a_hostile_id_is_only_a_name(vault, tmp_path):
     (private := tmp_path / "private.md").write_text("private words")
-    write(vault, "semantic/a.md", "---\nid: ../../../../escape\n---\nwords").with_name("b.md").symlink_to(
-        private
-    )
+    write(vault, "semantic/a.md", "---\nid: ../../../../escape\n---\nwords").with_name("b.md").symlink_to(private)
     assert ids(vault.recall("private words")) == ["../../../../escape"]
     for change in (vault.archive_memory, vault.delete_memory, vault.restore):
         change("../../../../escape")

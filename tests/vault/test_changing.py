@@ -101,9 +101,7 @@ def test_unreadable_notes_are_reported_and_litter_is_ignored(vault):
 
 
 def test_pages_cover_every_note_once(vault):
-    stored = {
-        vault.remember(f"Fact {number}", tags=["even"] * (number % 2 == 0))["id"] for number in range(7)
-    }
+    stored = {vault.remember(f"Fact {number}", tags=["even"] * (number % 2 == 0))["id"] for number in range(7)}
     first = vault.list_memories(4)
     assert sorted(ids(first) + ids(vault.list_memories(4, first["next_offset"]))) == sorted(stored)
     assert vault.list_memories(tags="even")["total"] == 4

@@ -11,9 +11,7 @@ KEY = "ghp_" + "Zq3xK9mPv2Lw8RtY5bNc7HdJ4fGs6AeU1oXi"
 
 
 def everything_on_disk(home):
-    return b"".join(
-        os.fsencode(file) + file.read_bytes() for file in home.rglob("*") if file.is_file()
-    ).lower()
+    return b"".join(os.fsencode(file) + file.read_bytes() for file in home.rglob("*") if file.is_file()).lower()
 
 
 def test_a_memory_is_one_readable_file_in_a_private_folder(vault):

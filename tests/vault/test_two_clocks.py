@@ -12,9 +12,7 @@ def ports(vault, **filters):
 def chain(vault):
     notes = []
     for port, month in ((3000, 1), (8787, 3), (9000, 5)):
-        notes.append(
-            vault.remember(f"The port is {port}", valid_from=f"2024-0{month}-01", replaces=notes[-1:])["id"]
-        )
+        notes.append(vault.remember(f"The port is {port}", valid_from=f"2024-0{month}-01", replaces=notes[-1:])["id"])
     return notes
 
 
@@ -31,9 +29,7 @@ def test_only_the_current_fact_is_recalled_and_as_of_goes_back(vault, chain):
 
 
 def test_a_fact_replaced_by_next_months_holds_until_then(vault):
-    vault.remember(
-        "The port is 8787", valid_from="2099-01-01", replaces=vault.remember("The port is 3000")["id"]
-    )
+    vault.remember("The port is 8787", valid_from="2099-01-01", replaces=vault.remember("The port is 3000")["id"])
     assert (ports(vault), ports(vault, as_of="2099-06-01")) == (["3000"], ["8787"])
 
 

@@ -54,9 +54,7 @@ class Event(NamedTuple):
 
     def answer(self, text: str) -> str:
         template = self.client.replies["block" if self.kind == "stop" else "context"]
-        return str(
-            template.replace("$event", json.dumps(self.name)).replace("$text", json.dumps(tagged(text)))
-        )
+        return str(template.replace("$event", json.dumps(self.name)).replace("$text", json.dumps(tagged(text))))
 
 
 def parse(client_name: str, payload: Record) -> Event:

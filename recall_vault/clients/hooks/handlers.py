@@ -72,14 +72,10 @@ class Handler:
         with self._reporting():
             stored_marks.forget_old(self.layout)
             # A conversation that was interrupted or killed never sent its last events.
-            others = stored_marks.latest(
-                self.layout, self.marks.project, _LEFT_OPEN_CHECKED, but=self.marks.key
-            )
+            others = stored_marks.latest(self.layout, self.marks.project, _LEFT_OPEN_CHECKED, but=self.marks.key)
             worker.start(self.layout, [other.key for other in others if self._is_unfinished(other)])
         carries_on = self.marks.has_story(self.layout)
-        return self.injector.briefing(
-            self.marks if carries_on else next(filter(self._wants_summary, others), None)
-        )
+        return self.injector.briefing(self.marks if carries_on else next(filter(self._wants_summary, others), None))
 
     def prompt(self) -> str:
         words = self.event.prompt
@@ -129,21 +125,11 @@ class Handler:
     def _is_echo(self) -> bool:
         """Whether this event has just been handled, under another client's hooks or a second entry."""
         event, now = self.event, time.time()
-        details = (
-            event.kind,
-            event.source,
-            event.prompt,
-            event.call,
-            event.tool,
-            event.arguments,
-            event.response,
-        )
+        details = (event.kind, event.source, event.prompt, event.call, event.tool, event.arguments, event.response)
         key = f"{'call' if event.call else 'event'}-{zlib.crc32(ascii(details).encode())}"
         recent = {each: at for each, at in self.marks.recent_events.items() if 0 <= now - at < _ECHO_SECONDS}
         # Only a call's id shows an echo across other events: without one, it may really have happened again.
-        self.marks.recent_events = {each: at for each, at in recent.items() if each.startswith("call")} | {
-            key: now
-        }
+        self.marks.recent_events = {each: at for each, at in recent.items() if each.startswith("call")} | {key: now}
         return key in recent and event.kind not in ("reply", "stop", "end")  # those are safe to repeat
 
     def _tool_turns(self) -> tuple[list[Turn], str]:
@@ -193,9 +179,7 @@ class Handler:
 
     def _announce(self) -> None:
         with self._reporting():
-            journal.append(
-                self.layout, journal.CONVERSATION, session=self.marks.session, project=self.marks.project
-            )
+            journal.append(self.layout, journal.CONVERSATION, session=self.marks.session, project=self.marks.project)
 
     def _capture(self, moment: Moment, heard: Sequence[Turn] = ()) -> None:
         with self._reporting():

@@ -80,9 +80,7 @@ class Injector:
         if not queries or not self._has_notes():
             return ""
         with open_vault(self.layout, self.marks) as vault:
-            mentions = vault.matches(
-                self.marks.project, queries, self.marks.shown, summaries_but=summaries_but
-            )
+            mentions = vault.matches(self.marks.project, queries, self.marks.shown, summaries_but=summaries_but)
         return self._listing(heading, mentions)
 
     def _handoff(self, vault: "Conversations", unsummarised: Marks | None) -> tuple[list[str], list[str]]:
@@ -94,11 +92,7 @@ class Injector:
 
         note = vault.latest_summary(self.marks.project) if self.marks.project else None
         path = unsummarised.log_path(self.layout) if unsummarised else None
-        if (
-            unsummarised
-            and path
-            and (unsummarised is self.marks or not note or path.stat().st_mtime > note.valid_from)
-        ):
+        if unsummarised and path and (unsummarised is self.marks or not note or path.stat().st_mtime > note.valid_from):
             # Nobody waits for the ranking: the parts that need none are made from the log here.
             summary = summarise(log.read_ends(path), sentences=0, max_input_chars=20_000).text
             when, origin, ids = path.stat().st_mtime, origin_of(unsummarised.session), []
@@ -133,16 +127,11 @@ class Injector:
         marks = self.marks
         marks.shown = list(dict.fromkeys([*marks.shown, *ids]))
         why = {"event": self.event.name, "client": self.event.client.name}
-        journal.append(
-            self.layout, journal.INJECT, session=marks.session, project=marks.project, args=why, ids=ids
-        )
+        journal.append(self.layout, journal.INJECT, session=marks.session, project=marks.project, args=why, ids=ids)
 
     def _has_notes(self) -> bool:
         project = self.marks.project
-        folders = [
-            self.layout.folder_of(project) if project else self.layout.projects,
-            self.layout.folder_of(SHARED),
-        ]
+        folders = [self.layout.folder_of(project) if project else self.layout.projects, self.layout.folder_of(SHARED)]
         return any(map(_may_hold_notes, map(str, folders)))
 
 
@@ -152,8 +141,6 @@ def _may_hold_notes(folder: str) -> bool:
         return False
     with os.scandir(folder) as entries:
         return any(
-            _may_hold_notes(entry.path)
-            if entry.is_dir(follow_symlinks=False)
-            else entry.name != "project.toml"
+            _may_hold_notes(entry.path) if entry.is_dir(follow_symlinks=False) else entry.name != "project.toml"
             for entry in entries
         )

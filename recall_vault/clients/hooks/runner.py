@@ -38,9 +38,7 @@ def respond(layout: Layout, client: str, stdin: bytes) -> str:
         from recall_vault.clients.hooks.handlers import handle
 
         if len(stdin) > _LARGEST_PAYLOAD:
-            raise VaultError(
-                f"A hook's input was over {_LARGEST_PAYLOAD >> 20} MB, so the event was skipped."
-            )
+            raise VaultError(f"A hook's input was over {_LARGEST_PAYLOAD >> 20} MB, so the event was skipped.")
         payload = as_record(stdin.decode("utf-8", errors="replace").lstrip("\ufeff"))
         event = events.parse(client, payload)
         if payload.get("recall_vault_probe"):  # from `doctor`, which cannot tell silence from a dead hook

@@ -116,13 +116,7 @@ class Hooks(_Entries):
         document = self._parse(text)
         enabled = document.get(["disableAllHooks"]) is not True
         return [
-            Command(
-                commands.split(line, self.shell),
-                hook=self.client,
-                line=line,
-                shell=self.shell,
-                enabled=enabled,
-            )
+            Command(commands.split(line, self.shell), hook=self.client, line=line, shell=self.shell, enabled=enabled)
             for line in dict.fromkeys(document.get([*keys, "command"]) for keys in self._ours(document))
         ]
 

@@ -46,9 +46,7 @@ def join(words: list[str], shell: Shell) -> str:
     if shell == "bash":
         return shlex.join(words)
     quoted = [
-        word
-        if _PLAIN_IN_POWERSHELL.fullmatch(word)
-        else "'" + re.sub(f"[{_QUOTES}]", r"\g<0>\g<0>", word) + "'"
+        word if _PLAIN_IN_POWERSHELL.fullmatch(word) else "'" + re.sub(f"[{_QUOTES}]", r"\g<0>\g<0>", word) + "'"
         for word in words
     ]
     # Without `&`, PowerShell takes a quoted program for a string to print.

@@ -32,9 +32,7 @@ def lasting_program() -> Path:
     for folder in (scripts, Path(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")))):
         if (folder / _SCRIPT).exists():
             return folder / _SCRIPT
-    raise VaultError(
-        f"There is no {_SCRIPT} in {scripts}. Install the package with `uv tool install` or pip."
-    )
+    raise VaultError(f"There is no {_SCRIPT} in {scripts}. Install the package with `uv tool install` or pip.")
 
 
 def install_lastingly() -> None:
@@ -74,9 +72,7 @@ def _uv(*arguments: str) -> str:
     advice = f"Install it for good, for example with `uv tool install '{source()}'`, and run this again."
     if not uv:
         raise VaultError(f"{NAME} is running from a cache that may be cleaned. {advice}")
-    done = subprocess.run(
-        [uv, "--color=never", *arguments], capture_output=True, encoding="utf-8", errors="replace"
-    )
+    done = subprocess.run([uv, "--color=never", *arguments], capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
         raise VaultError(f"`uv {' '.join(arguments[:2])}` failed:\n{done.stderr.strip()}\n{advice}")
     return done.stdout

@@ -47,9 +47,7 @@ class _Merger:
         base, ours, theirs = self._base, self._ours, self._theirs
         own_moves = find_moves(self._repository, base, ours)
         moves = find_moves(self._repository, base, theirs)
-        other_moves = {
-            old: new for old, new in moves.items() if not self._would_publish(own_moves.get(old, old), new)
-        }
+        other_moves = {old: new for old, new in moves.items() if not self._would_publish(own_moves.get(old, old), new)}
         new_here = ours.keys() - base.keys() - set(own_moves.values())
         new_there = theirs.keys() - base.keys() - set(other_moves.values())
         unsettled: list[tuple[str, str | None, str | None, str | None]] = []
@@ -97,14 +95,10 @@ class _Merger:
         if self._files.setdefault(path, content) != content:  # two different files moved to one name
             self._files[paths.beside(path, content, self._files)] = content
 
-    def _flag_rival_replacements(
-        self, unsettled: list[tuple[str, str | None, str | None, str | None]]
-    ) -> None:
+    def _flag_rival_replacements(self, unsettled: list[tuple[str, str | None, str | None, str | None]]) -> None:
         ours = list(self._new_replacements((path, old, own) for path, old, own, _ in unsettled))
         theirs: dict[str, list[Note]] = {}
-        for replaced, note in self._new_replacements(
-            (path, old, new) for path, old, _, new in unsettled if ours
-        ):
+        for replaced, note in self._new_replacements((path, old, new) for path, old, _, new in unsettled if ours):
             theirs.setdefault(replaced, []).append(note)
         for replaced, note in ours:
             for rival in theirs.get(replaced, ()):
@@ -115,9 +109,7 @@ class _Merger:
                 if rival.id == replaced:
                     self._flag(note, rival, "two machines made each replace the other; the other is")
 
-    def _new_replacements(
-        self, versions: Iterator[tuple[str, str | None, str | None]]
-    ) -> Iterator[tuple[str, Note]]:
+    def _new_replacements(self, versions: Iterator[tuple[str, str | None, str | None]]) -> Iterator[tuple[str, Note]]:
         for path, old, new in versions:
             if new and new != old and paths.is_note(path) and (note := self._replacing(new, path)):
                 earlier = self._replacing(old, path) if old else None
@@ -133,9 +125,7 @@ class _Merger:
             # The flag would tell the remote a private note's id, which is made of its first words.
             tells = paths.project_of(rival.path) in self._private - {paths.project_of(note.path)}
             if note.path in self._files and not tells:
-                flagged = with_fields(
-                    self._repository.read(self._files[note.path]), {"conflict": f"{why} {rival.id}"}
-                )
+                flagged = with_fields(self._repository.read(self._files[note.path]), {"conflict": f"{why} {rival.id}"})
                 self._files[note.path] = self._repository.hold(flagged)
                 self.conflicts.append(note.path)
 

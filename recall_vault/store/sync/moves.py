@@ -32,8 +32,5 @@ def find_moves(repository: Repository, old: Tree, new: Tree) -> dict[str, str]:
         arrived = {key: path for path in added if (key := key_of(path, new[path]))}
         moves |= {path: to for path in gone if (to := arrived.pop(key_of(path, old[path]), None))}
         taken = set(moves.values())
-        gone, added = (
-            [path for path in gone if path not in moves],
-            [path for path in added if path not in taken],
-        )
+        gone, added = ([path for path in gone if path not in moves], [path for path in added if path not in taken])
     return moves

@@ -41,9 +41,7 @@ class Folders:
                 if tree.setdefault(path := paths.join(new, inside), content) == content:
                     continue
                 if inside == paths.SETTINGS:
-                    private_first = sorted(
-                        (read(tree[path]), read(content)), key=lambda data: identity_of(data).sync
-                    )
+                    private_first = sorted((read(tree[path]), read(content)), key=lambda data: identity_of(data).sync)
                     tree[path] = hold(merge_settings(None, *private_first))
                 else:
                     tree[paths.beside(path, content, tree)] = content

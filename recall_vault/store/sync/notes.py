@@ -102,9 +102,7 @@ def _settle(key: str, base: _Side, ours: _Side, theirs: _Side, *, is_new: bool) 
         return min(sides, key=lambda side: side.note.valid_to or 0)
     if key == "closed_at" or key in _EITHER:
         return theirs if key in theirs.fields else ours
-    if key and ours.values.get(key) == theirs.values.get(
-        key
-    ):  # spelled differently, or only a comment differs
+    if key and ours.values.get(key) == theirs.values.get(key):  # spelled differently, or only a comment differs
         return max(sides, key=lambda side: len(side.fields.get(key, "")))
     raise Clash(f"`{key}`" if key else "the frontmatter's comments")
 

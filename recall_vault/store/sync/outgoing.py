@@ -43,9 +43,7 @@ class Gate:
         private = protection.private_projects(self._layout)
         changes = paths.difference(committed.files, scan.files)
         held = {path for path in changes if self._is_private(path, private) or path in committed.skipped}
-        added = {
-            path: paths.as_ordinary_note(path) for path in changes.keys() - committed.files.keys() - held
-        }
+        added = {path: paths.as_ordinary_note(path) for path in changes.keys() - committed.files.keys() - held}
         ignored = self._repository.ignored(added.values())
         left_out = {path for path, ordinary in added.items() if ordinary in ignored}
         held |= left_out
@@ -64,9 +62,7 @@ class Gate:
             if content and path not in committed and _secrets_in(path):
                 found.append(Blocker(masked(path), 0, "a secret in its name"))
             if content and content not in self._clean:
-                problems = [
-                    Blocker(masked(path), *each) for each in _problems_in(self._repository.read(content))
-                ]
+                problems = [Blocker(masked(path), *each) for each in _problems_in(self._repository.read(content))]
                 self._clean.update([] if problems else [content])
                 found += problems
         return found
@@ -75,12 +71,8 @@ class Gate:
         if blockers := self.blockers(changes, committed):
             named = [f"  {self._layout.root / file}:{line}: {problem}" for file, line, problem in blockers]
             more = [f"  and {len(named) - _MOST_NAMED} more"] * (len(named) > _MOST_NAMED)
-            advice = (
-                f"Remove it, or if it is a false alarm, add `{ALLOW_MARKER}` to that line. Then sync again."
-            )
-            raise VaultError(
-                "\n".join(["Nothing was committed or sent:", *named[:_MOST_NAMED], *more, advice])
-            )
+            advice = f"Remove it, or if it is a false alarm, add `{ALLOW_MARKER}` to that line. Then sync again."
+            raise VaultError("\n".join(["Nothing was committed or sent:", *named[:_MOST_NAMED], *more, advice]))
         if filtered := self._repository.filtered(path for path, content in changes.items() if content):
             raise VaultError(
                 f"{filtered[0]} has a git filter, such as git-crypt or LFS, which sync does not run. "
@@ -106,9 +98,7 @@ class Gate:
     def _is_private(self, path: str, private: set[str]) -> bool:
         return paths.project_of(path) in private or (paths.is_summary(path) and not self._sends_summaries)
 
-    def _moved_out_of_sight(
-        self, committed: Tree, present: Tree, held: set[str], private: set[str]
-    ) -> set[str]:
+    def _moved_out_of_sight(self, committed: Tree, present: Tree, held: set[str], private: set[str]) -> set[str]:
         """The other machines would take these for deletions, which nobody meant."""
         went = Folders(self._repository, committed).went_to(Folders(self._repository, present))
         hidden = {old for old, new in went.items() if new in private}

@@ -20,12 +20,8 @@ _LITTER = re.compile(
     r"(?i)(?:^|/)(?:\.git|git~\d|\.obsidian|\.trash|\.ds_store|thumbs\.db|\.[^/]*\.tmp|\.?#[^/]*\.md#?)(?:/|\Z)"
     r"|(?:~|\.swp)\Z"
 )
-_ODD = re.compile(
-    r"(?:^|/)(?:[. ]*|\.git[. :][^/]*)(?:/|\Z)|[\\\x00-\x1f\u200c-\u200f\ufeff\ud800-\udfff]", re.I
-)
-_ODD_ON_WINDOWS = re.compile(
-    r'(?i)[:*?"<>|]|[. ](?:/|\Z)|^[^/]*~\d|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|\Z)'
-)
+_ODD = re.compile(r"(?:^|/)(?:[. ]*|\.git[. :][^/]*)(?:/|\Z)|[\\\x00-\x1f\u200c-\u200f\ufeff\ud800-\udfff]", re.I)
+_ODD_ON_WINDOWS = re.compile(r'(?i)[:*?"<>|]|[. ](?:/|\Z)|^[^/]*~\d|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|\Z)')
 # On most disks these would take the place of a project's settings.
 _NEAR_SETTINGS = re.compile(r"(?i)(?:projects/[^/]+|shared)/project\.toml(?:/|\Z)")
 _SUMMARY = re.compile(rf"(?i)(projects/[^/]+/(?:archived/)?){SUMMARIES}/")

@@ -64,9 +64,7 @@ class Applier:
     def run(self) -> None:
         steps = self._plan.steps
         # `sync = false` is the first thing to arrive in a folder, and the last to leave.
-        writes = sorted(
-            (path for path in steps if steps[path][1] is not None), key=paths.is_settings, reverse=True
-        )
+        writes = sorted((path for path in steps if steps[path][1] is not None), key=paths.is_settings, reverse=True)
         removals = sorted((path for path in steps if steps[path][1] is None), key=paths.is_settings)
         # Writes go first, so a moved note is never absent. But on most disks `Shop/a` is `shop/a`.
         wanted = {place.casefold() for path in writes for place in _with_folders(path)}
@@ -105,9 +103,7 @@ class Applier:
                     raise _EditedMeanwhile
 
             with suppress(_EditedMeanwhile):
-                files.write_atomic(
-                    file, written[path], durable=self._flush_each, before_replacing=check_unchanged
-                )
+                files.write_atomic(file, written[path], durable=self._flush_each, before_replacing=check_unchanged)
                 return
 
     def _remove(self, path: str) -> None:

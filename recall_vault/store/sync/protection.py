@@ -42,9 +42,7 @@ def protect(layout: Layout) -> None:
     """Starts no process, and leaves a hook of the user's own alone."""
     if not (folder := layout.root / ".git").is_dir():
         return
-    private = (
-        re.sub(r"([*?\[\\])", r"\\\1", paths.join(name, "")) for name in sorted(private_projects(layout))
-    )
+    private = (re.sub(r"([*?\[\\])", r"\\\1", paths.join(name, "")) for name in sorted(private_projects(layout)))
     rules = GITIGNORE + "".join(f"/{path}\n" for path in private)
     exclude = folder / "info" / "exclude"
     others = re.sub(b"(?s)%b.*?%b" % (_START, _END), b"", _read(exclude))

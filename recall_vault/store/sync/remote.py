@@ -45,9 +45,7 @@ class Remote:
 
     def push(self, commit: str) -> None:
         options = ("--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
-        self._repository.run(
-            "push", *options, "--", self._name, f"{commit}:refs/heads/{self._branch}", network=True
-        )
+        self._repository.run("push", *options, "--", self._name, f"{commit}:refs/heads/{self._branch}", network=True)
 
 
 def is_set_up(root: Path) -> bool:
@@ -122,9 +120,7 @@ def _branch_at(repository: Repository, url: str) -> str:
         listed = repository.run("ls-remote", "--symref", "--", url, "HEAD", "refs/heads/*", network=True)
         words = (word for word in listed.split() if word.startswith("refs/heads/"))
         if branches := [word.removeprefix("refs/heads/") for word in words]:
-            usual = [
-                name for name in ("main", "master") if name in branches and not listed.startswith("ref:")
-            ]
+            usual = [name for name in ("main", "master") if name in branches and not listed.startswith("ref:")]
             return (usual or branches)[0]
         with tempfile.TemporaryDirectory() as scratch:  # only a clone learns what an empty remote calls it
             repository.run("clone", "--quiet", "--bare", "--template=", "--", url, scratch, network=True)

@@ -74,12 +74,7 @@ class Repository:
                 input=stdin,
                 capture_output=True,
                 cwd=self.root,
-                env={
-                    **git.environment(),
-                    "LC_ALL": "C",
-                    **({} if may_prompt else _UNATTENDED),
-                    **(env or {}),
-                },
+                env={**git.environment(), "LC_ALL": "C", **({} if may_prompt else _UNATTENDED), **(env or {})},
                 # Detached, git has no terminal to prompt on, and frees its locks if this process is killed.
                 start_new_session=not may_prompt,
                 timeout=None if may_prompt else _UNATTENDED_SECONDS,
@@ -135,8 +130,7 @@ class Repository:
                 self.run("read-tree", "--dry-run", commit, env={"GIT_INDEX_FILE": f"{scratch}/index"})
             except GitFailed as error:
                 raise VaultError(
-                    f"The remote holds a path that git refuses ({error.said}), so nothing was changed. "
-                    "Remove it there."
+                    f"The remote holds a path that git refuses ({error.said}), so nothing was changed. Remove it there."
                 ) from None
 
     def id_of(self, data: bytes) -> str:
@@ -150,10 +144,7 @@ class Repository:
         if content_id in self.in_memory:
             return self.in_memory[content_id]
         self._reader = reader = self._reader or subprocess.Popen(
-            self._command("cat-file", "--batch"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=git.environment(),
+            self._command("cat-file", "--batch"), stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=git.environment()
         )
         assert reader.stdin and reader.stdout
         reader.stdin.write(f"{content_id}\n".encode())
@@ -218,8 +209,7 @@ class Repository:
 
     def _signature(self) -> str:
         return (
-            self.ask("var", "GIT_COMMITTER_IDENT")
-            or f"recall-vault <recall-vault@localhost> {int(time.time())} +0000"
+            self.ask("var", "GIT_COMMITTER_IDENT") or f"recall-vault <recall-vault@localhost> {int(time.time())} +0000"
         )
 
     def _command(self, *arguments: str) -> list[str]:

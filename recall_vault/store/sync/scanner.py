@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from recall_vault.store import snapshots
 from recall_vault.store.layout import Layout
-from recall_vault.store.scanning import Stamp
+from recall_vault.store.scanning import Stamp, stamp_from
 from recall_vault.store.sync import paths
 from recall_vault.store.sync.paths import Tree
 from recall_vault.store.sync.repository import Repository
@@ -35,7 +35,7 @@ class Scanner:
         """What cannot be read counts as it was `committed`, never as deleted."""
         found, known, settled = Scan({}, {}), {}, time.time_ns() - _SETTLED_NS
         for path, status in self._walk(committed, found.skipped):
-            stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+            stamp = stamp_from(status)
             seen, content = self._known.get(path, (None, ""))
             is_at_hand = content == committed.get(path) or content in self._repository.in_memory
             if seen != stamp or not is_at_hand:
@@ -45,12 +45,10 @@ class Scanner:
                     found.skipped[path] = f"it cannot be read ({error.strerror})"
                     continue
             found.files[path] = content
-            if max(stamp[:2]) < settled:
+            if max(status.st_mtime_ns, status.st_ctime_ns) < settled:
                 known[path] = stamp, content
         if unseen := tuple(f"{path}/" for path in found.skipped):
-            found.files.update(
-                {path: old for path, old in committed.items() if f"{path}/".startswith(unseen)}
-            )
+            found.files.update({path: old for path, old in committed.items() if f"{path}/".startswith(unseen)})
         if known != self._known:
             self._known = known
             snapshots.save(self._snapshot, known)
@@ -61,11 +59,7 @@ class Scanner:
         with open(f"{self._root}/{path}", "rb", buffering=0) as file:
             data = file.readall()
         # With `core.autocrlf`, git by hand checks out other line ends than it stores.
-        if (
-            committed
-            and b"\r\n" in data
-            and self._repository.id_of(data.replace(b"\r\n", b"\n")) == committed
-        ):
+        if committed and b"\r\n" in data and self._repository.id_of(data.replace(b"\r\n", b"\n")) == committed:
             return committed
         return self._repository.hold(data)
 

@@ -63,9 +63,7 @@ def opened(layout: Layout, host: Host) -> Iterator["Session"]:
     try:
         lock.acquire(timeout=_LOCK_SECONDS)
     except filelock.Timeout:
-        raise VaultError(
-            "Another sync has been running for two minutes. Let it finish, or stop it."
-        ) from None
+        raise VaultError("Another sync has been running for two minutes. Let it finish, or stop it.") from None
     repository = Repository(layout.root)
     try:
         if running.exists() and remote.is_set_up(layout.root) and repository.ask("rev-parse", "--git-dir"):
@@ -121,13 +119,9 @@ class Session:
             report.notice = "A sync was interrupted. The next one finishes it."
         head = repository.commit_at("HEAD")
         base = repository.contents(self._base(head, tip))
-        changes, report.skipped = self._gate.outgoing(
-            base, self._scanner.scan(repository.contents(head).files)
-        )
+        changes, report.skipped = self._gate.outgoing(base, self._scanner.scan(repository.contents(head).files))
         report.outgoing = self._described(base.files, changes)
-        report.incoming = self._described(
-            base.files, paths.difference(base.files, repository.contents(tip).files)
-        )
+        report.incoming = self._described(base.files, paths.difference(base.files, repository.contents(tip).files))
         report.blockers = self._gate.blockers(changes, base.files)
         return report
 
@@ -150,9 +144,7 @@ class Session:
         theirs = repository.contents(tip)
         if tip and tip != base:
             repository.check_paths(tip)
-        incoming = theirs.files | {
-            path: shared.files[path] for path in theirs.skipped if path in shared.files
-        }
+        incoming = theirs.files | {path: shared.files[path] for path in theirs.skipped if path in shared.files}
         for content in filter(None, paths.difference(shared.files, incoming).values()):
             repository.read(content)
         end = self._next_head(head, tip, base)
@@ -165,9 +157,7 @@ class Session:
                     f"The remote changed {self._layout.root / path}, but here {scan.skipped[path]}. "
                     "Move it away, then sync again."
                 )
-            steps = {
-                path: (self._read(scan.files.get(path)), self._read(new)) for path, new in changes.items()
-            }
+            steps = {path: (self._read(scan.files.get(path)), self._read(new)) for path, new in changes.items()}
             moves = find_moves(repository, scan.files, merged.files)
             planned = plan.Plan(head, end, steps, moves, merged.renamed)
             plan.save(self._layout, planned)
@@ -203,9 +193,7 @@ class Session:
             present = Folders(repository, self._scanner.scan(committed).files)
             went = Folders(repository, committed).went_to(present)
             gone = earlier - went.keys() - {SHARED}
-            steps = {
-                path: (None, self._read(old)) for path, old in committed.items() if project_of(path) in gone
-            }
+            steps = {path: (None, self._read(old)) for path, old in committed.items() if project_of(path) in gone}
             if steps:
                 plan.save(self._layout, planned := plan.Plan(head, head, dict(steps), {}, {}))
                 self._carry_out(planned)

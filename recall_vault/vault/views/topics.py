@@ -98,9 +98,7 @@ def _drawn_together(vectors: Any, links: Links) -> Any:
 def _centres(vectors: Any, count: int) -> Any:
     """The best of several starts: with few notes one start is a matter of luck, and more cost nothing."""
     random = np.random.default_rng(0)
-    tries = [
-        _settle(vectors, _seeds(vectors, count, random)) for _ in range(min(40, 1 + 2000 // len(vectors)))
-    ]
+    tries = [_settle(vectors, _seeds(vectors, count, random)) for _ in range(min(40, 1 + 2000 // len(vectors)))]
     return max(tries, key=lambda centres: (vectors @ centres.T).max(axis=1).sum())
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from recall_vault.notes.note import Note
-from recall_vault.vault.topics import Topics
+from recall_vault.vault.views.topics import Topics
 
 Spot = tuple[float, float, int]  # x, y, island
 

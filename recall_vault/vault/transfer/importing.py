@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from recall_vault.errors import VaultError
 from recall_vault.vault.core import Result, operation
-from recall_vault.vault.exporting import Exporting
 from recall_vault.vault.filters import Several, several
+from recall_vault.vault.transfer.exporting import Exporting
 
 Progress = Callable[[int, int], None]
 
@@ -15,7 +15,7 @@ class Importing(Exporting):
     @operation
     def memory_import(self, paths: Several = None, dry_run: bool = False) -> Result:
         """As `import_paths`, but it reads only inside the project's folder and writes only to its project."""
-        from recall_vault.vault.import_run import ImportRun
+        from recall_vault.vault.transfer.run import ImportRun
 
         if not self.checkout:
             raise VaultError("This folder is no project. Open the repository in your IDE and try again.")
@@ -31,7 +31,7 @@ class Importing(Exporting):
         progress: Progress | None = None,
     ) -> Result:
         """Import files and folders; by default the project's documentation. `project` takes all of them."""
-        from recall_vault.vault.import_run import ImportRun
+        from recall_vault.vault.transfer.run import ImportRun
 
         return ImportRun(self, project, dry_run=dry_run, progress=progress).run(several(paths)).whole()
 

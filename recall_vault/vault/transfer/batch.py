@@ -32,9 +32,7 @@ class Batch:
     any other, and `file:AGENTS.md#testing` for a part of a file.
     """
 
-    def __init__(
-        self, vault: Remembering, project: str, report: Report, project_of: Callable[[Checkout], str]
-    ) -> None:
+    def __init__(self, vault: Remembering, project: str, report: Report, project_of: Callable[[Checkout], str]) -> None:
         self._vault, self._project, self._report, self._project_of = vault, project, report, project_of
         self._entries: dict[str, tuple[Source, Entry]] = {}
         self._in_sections: dict[str, Source] = {}

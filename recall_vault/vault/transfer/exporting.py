@@ -70,9 +70,7 @@ class Exporting(Remembering):
             paths = {str(record.get("path")) for record in project.notes if isinstance(record, dict)}
             for number, record in enumerate(project.notes, 1):
                 try:
-                    report.add(
-                        file, name, *self._load_note(name, export_file.note_file(record), paths, report)
-                    )
+                    report.add(file, name, *self._load_note(name, export_file.note_file(record), paths, report))
                 except VaultError as error:
                     report.skip(file, f"Note {number} of {project.name}: {error}")
                 yield

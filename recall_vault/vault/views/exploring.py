@@ -28,8 +28,8 @@ from recall_vault.vault.linking import SUPERSEDES
 from recall_vault.vault.recalling import Recalling
 
 if TYPE_CHECKING:
-    from recall_vault.vault.atlas import Atlas
-    from recall_vault.vault.chronicle import Chronicle, Event
+    from recall_vault.vault.views.atlas import Atlas
+    from recall_vault.vault.views.chronicle import Chronicle, Event
 
 MOST_ON_MAP = 20_000
 _MOST_TAGS = 300
@@ -61,9 +61,7 @@ class Exploring(Recalling, Forgetting):
                 passing = (
                     note
                     for note in notes
-                    if project in ("", note.project)
-                    and type in ("", note.type)
-                    and (not tag or tag in note.tags)
+                    if project in ("", note.project) and type in ("", note.type) and (not tag or tag in note.tags)
                 )
                 notes = heapq.nlargest(MOST_ON_MAP, passing, key=lambda note: note.created)
             nodes = self._nodes(notes)
@@ -86,17 +84,14 @@ class Exploring(Recalling, Forgetting):
                 key: self._curve(note, uses.get(note.id, ()))[-20:]
                 for index in self.indexes(self.all_projects())
                 for note in index.notes.values()
-                if (note.id in uses or note.last_checked > note.created)
-                and (key := key_of(note)) in self._atlas.spots
+                if (note.id in uses or note.last_checked > note.created) and (key := key_of(note)) in self._atlas.spots
             }
 
     def explained_search(self, query: str, **filters: Unpack[Filters]) -> Result:
         """What an agent's `recall` would find, and why."""
         filters["project"] = filters.get("project") or ALL_PROJECTS
         reply = self.search(query, 20, max_tokens=4000, explain=True, **filters)
-        return reply | {
-            "results": [hit | {"key": f"{hit['project']}/{hit['id']}"} for hit in reply["results"]]
-        }
+        return reply | {"results": [hit | {"key": f"{hit['project']}/{hit['id']}"} for hit in reply["results"]]}
 
     def memory(self, key: str) -> Result:
         """As `inspect`, with the notes that it names, its retention curve and its history."""
@@ -108,9 +103,7 @@ class Exploring(Recalling, Forgetting):
                 raise UnknownMemory("This memory is not in the vault. It may have been deleted or moved.")
             details = self.inspect(note)
             near = self.lineage(note.project)
-            everywhere = self.lineage_of(
-                self.indexes(list(dict.fromkeys([note.project, *self.all_projects()])))
-            )
+            everywhere = self.lineage_of(self.indexes(list(dict.fromkeys([note.project, *self.all_projects()]))))
             backlinks = [
                 _mention(source) | {"relation": relation}
                 for relation, source in describing.links_to(note, everywhere)[: limits.RESULTS]
@@ -122,9 +115,7 @@ class Exploring(Recalling, Forgetting):
             return details | {
                 "key": key_of(note),
                 "headline": note.headline,
-                "links": [
-                    _mention(other) | {"relation": relation} for relation, other in _linked(note, near)
-                ],
+                "links": [_mention(other) | {"relation": relation} for relation, other in _linked(note, near)],
                 "backlinks": backlinks,
                 "wikilinks": {name: key_of(other) for name, other in named.items() if other},
                 "chain": [
@@ -179,13 +170,13 @@ class Exploring(Recalling, Forgetting):
 
     @cached_property
     def _atlas(self) -> "Atlas":
-        from recall_vault.vault.atlas import Atlas
+        from recall_vault.vault.views.atlas import Atlas
 
         return Atlas()
 
     @cached_property
     def _chronicle(self) -> "Chronicle":
-        from recall_vault.vault.chronicle import Chronicle
+        from recall_vault.vault.views.chronicle import Chronicle
 
         return Chronicle(self.layout)
 

@@ -13,8 +13,8 @@ from recall_vault.importers.walking import Walk
 from recall_vault.notes.redaction import masked
 from recall_vault.store import projects
 from recall_vault.store.checkout import Checkout
-from recall_vault.vault.exporting import Exporting
-from recall_vault.vault.import_batch import Batch
+from recall_vault.vault.transfer.batch import Batch
+from recall_vault.vault.transfer.exporting import Exporting
 
 
 class ImportRun:
@@ -31,9 +31,7 @@ class ImportRun:
         self._vault, self._progress = vault, progress or (lambda *_: None)
         self._given = vault.named_project(project) if project else None
         self._report = Report(own.root if own else None, dry_run=dry_run)
-        self._around = Surroundings(
-            vault.layout, own, project_is_given=bool(project) or confined, confined=confined
-        )
+        self._around = Surroundings(vault.layout, own, project_is_given=bool(project) or confined, confined=confined)
         self._batches: dict[str, Batch] = {}
         self._projects: dict[Path, str] = {}
         self._claimed: dict[Path | None, str] = {}
@@ -41,9 +39,7 @@ class ImportRun:
     def run(self, paths: list[str]) -> Report:
         sources = Walk(self._around, self._report.skip).sources(paths)
         if not sources and not paths:
-            self._report.notice = (
-                "This project has nothing in docs/ or .trae/documents/. Name what to import."
-            )
+            self._report.notice = "This project has nothing in docs/ or .trae/documents/. Name what to import."
         # Reading is the first half of the bar, and storing the second.
         for done, source in enumerate(sources, 1):
             with self._skipping_on_error(source):
