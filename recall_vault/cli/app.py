@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -27,7 +28,10 @@ app = typer.Typer(
     help="Long-term memory for coding agents. With no command, and not at a terminal, it serves MCP.",
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "terminal_width": max(min(shutil.get_terminal_size((120, 0)).columns, 120), 60),
+    },
 )
 for module in (setup, storing, finding, reviewing, dashboard, sessions, syncing, importing, upkeep):
     app.add_typer(module.commands)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable
 from contextlib import contextmanager
@@ -12,8 +13,6 @@ import typer
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
-
-    from rich.console import Console
 
     from recall_vault.vault.api import Vault
 
@@ -66,32 +65,31 @@ def printable(text: object) -> str:
     return _CONTROL_CHARACTERS.sub("\ufffd", str(text))
 
 
-def console(*, stderr: bool = False) -> "Console":
-    from rich.console import Console
-
-    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 200)
+def counted(number: int, one: str = "memory", many: str = "memories") -> str:
+    return f"{number:,} {one if number == 1 else many}"
 
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    """The last column takes what room is left."""
-    from rich.table import Table
-
-    *narrow, last = headings
-    laid_out = Table(box=None, pad_edge=False, header_style="dim")
-    for heading in narrow:
-        laid_out.add_column(heading, no_wrap=True)
-    laid_out.add_column(last, overflow="fold")
-    for row in rows:
-        laid_out.add_row(*(" ".join(printable(cell).split()) for cell in row))
-    console().print(laid_out)
+    """One line a row. In a terminal too narrow for that, the last column goes beneath the others."""
+    lines = [list(headings), *([" ".join(printable(cell).split()) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) + 2 for column in zip(*lines, strict=True)]
+    room = shutil.get_terminal_size().columns - sum(widths[:-1]) if sys.stdout.isatty() else widths[-1]
+    is_stacked = room < min(widths[-1], 50)
+    for at, (*cells, last) in enumerate(lines):
+        first = "".join(map(str.ljust, cells, widths))
+        if not is_stacked:
+            say((first + (last if len(last) <= room else last[: room - 1] + "…")).rstrip(), dim=at == 0)
+        elif at:
+            say(first.rstrip(), dim=True)
+            say(f"  {last}")
 
 
 @contextmanager
 def progress_bar(label: str) -> "Iterator[Callable[[int, int], None]]":
     """Gives a function of (done, total). Shown on stderr, and only at a terminal."""
+    from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

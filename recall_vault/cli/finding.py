@@ -158,7 +158,11 @@ def _print_hits(result: Result) -> None:
         say("  " + " · ".join(facts), dim=True)
         if "title" in hit:
             say(f"  {hit['title']}", bold=True)
-        say(textwrap.indent(hit["text"], "  "), dim=hit["match"] == "weak")
+        if hit["match"] == "weak":
+            line = " ".join(hit["text"].split())
+            say(f"  {line[:240]}{'…' * (len(line) > 240)}", dim=True)
+        else:
+            say(textwrap.indent(hit["text"], "  "))
         for link in hit.get("links", ()):
             say(f"  {link['relation']} {link['id']}", dim=True)
         if doubts := _doubts(hit):

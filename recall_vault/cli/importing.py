@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recall_vault.cli.common import Json, Result, open_vault, progress_bar, say, show, table, warn
+from recall_vault.cli.common import Json, Result, counted, open_vault, progress_bar, say, show, table, warn
 from recall_vault.errors import VaultError
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def export(
         except OSError as error:
             raise VaultError(f"{file}: {error.strerror}. Choose another file.") from None
         count = sum(len(project["notes"]) for project in result["projects"])
-        say(f"Exported {count:,} memories to {file}.")
+        say(f"Exported {counted(count)} to {file}.")
     _print_skipped(result.get("skipped", []))
     if result.get("redacted"):
         warn(f"Secrets removed: {', '.join(result['redacted'])}.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from recall_vault.cli.common import Json, Project, Result, open_vault, progress_bar, say, show, table, warn
+from recall_vault.cli.common import Json, Project, Result, counted, open_vault, progress_bar, say, show, table, warn
 
 commands = typer.Typer()
 projects = typer.Typer(help="List, rename or merge projects.")
@@ -64,7 +64,7 @@ def merge(
     """Move all memories of one project into another."""
     with open_vault() as vault:
         result = vault.merge_projects(source, target)
-        show(result, as_json, lambda done: say(f"Moved {done['moved']:,} memories into {done['project']}."))
+        show(result, as_json, lambda done: say(f"Moved {counted(done['moved'])} into {done['project']}."))
 
 
 def _print_stats(result: Result) -> None:
@@ -75,7 +75,8 @@ def _print_stats(result: Result) -> None:
 
 
 def _print_indexed(result: Result) -> None:
-    say(f"{result['memories']:,} memories indexed; {result['embedded']:,} passages embedded ({result['model']}).")
+    embedded = counted(result["embedded"], "passage", "passages")
+    say(f"{counted(result['memories'])} indexed; {embedded} embedded (model: {result['model']}).")
     for skipped in result.get("skipped", ()):
         warn(f"Skipped {skipped['file']}: {skipped['problem']}")
 

@@ -54,7 +54,7 @@ def examine(open_vault: Callable[[], Vault], machine: Machine) -> Iterator[Check
 
 
 def _check_vault(health: Result) -> Iterator[Check]:
-    summary = f"{health['counts']['memories']:,} memories in {health['vault']}"
+    summary = f"{health['vault']}, memories: {health['counts']['memories']:,}"
     if not health["problems"]:
         yield Check("vault", "ok", summary)
     for problem in health["problems"]:

@@ -1,5 +1,6 @@
 """The local sentence encoder: one vector for a text, and one for each of its tokens."""
 
+import hashlib
 import os
 from functools import cached_property
 from pathlib import Path
@@ -7,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recall_vault.notes.note import digest
 from recall_vault.search import languages, models
 from recall_vault.search.arrays import Floats
 from recall_vault.search.terms import split_identifiers
 
 _MOST_TOKENS = 256
+_STORED_FORM = 1  # raise it when what is cached of a text changes
 # Common words that an encoder made for the language holds whole.
 _PROBES = {
     "portuguese": "trabalho semana depois sempre pessoas tempo fazer problema resposta cidade",
@@ -49,9 +50,7 @@ class Encoder:
         tokenizer = tokenizers.Tokenizer.from_file(str(folder / models.TOKENIZER))
         tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=_MOST_TOKENS)
         self._tokenizer = tokenizer.compile()
-        status = weights.stat()
-        # Raise the number when the stored form of the vectors changes.
-        self.identity = digest(f"1 {weights.resolve()} {status.st_size} {status.st_mtime_ns}", 8)
+        self.identity = _identity(weights)
         self.dimensions = len(self.encode("a").sentence)
 
     def encode(self, text: str) -> Encoded:
@@ -93,3 +92,14 @@ class Encoder:
         pieces = [self._tokenizer.id_to_token(token_id) or "" for token_id in self.tokenize(words)[1:-1]]
         broken = sum(piece.lower() in ("[unk]", "<unk>") for piece in pieces)
         return len([piece for piece in pieces if piece != "▁"]) + 2 * broken <= 1.5 * len(words.split())
+
+
+def _identity(weights: Path) -> str:
+    """From samples of its content, so that a copy or a second download is the same model."""
+    size = weights.stat().st_size
+    samples = hashlib.sha256(f"{_STORED_FORM} {size}".encode())
+    with open(weights, "rb") as file:
+        for at in range(0, size, size // 256 + 1):
+            file.seek(at)
+            samples.update(file.read(512))
+    return samples.hexdigest()[:8]

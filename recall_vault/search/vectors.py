@@ -1,6 +1,8 @@
 """One project's embeddings: sentence vectors in memory, token vectors on disk at one bit a dimension."""
 
+import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -10,6 +12,8 @@ from recall_vault.search.encoder import Encoded, Encoder
 from recall_vault.search.index import ProjectIndex
 from recall_vault.search.matrix import Matrix
 from recall_vault.search.vector_cache import VectorCache
+
+_OTHER_MODELS_KEPT_SECONDS = 7 * 86_400
 
 
 class Vectors:
@@ -65,6 +69,11 @@ class Vectors:
     def prune(self) -> None:
         keys = set(self._postings.table["key"].tolist())
         self.cache.keep_only(keys, spare=100 + len(keys) // 5)
+        for other in self.cache.path.parent.glob("vectors-*"):
+            with suppress(OSError):
+                is_own = other.name.startswith(self.cache.path.name)
+                if not is_own and time.time() - other.stat().st_mtime > _OTHER_MODELS_KEPT_SECONDS:
+                    other.unlink()
 
     def _load(self, keys: Sequence[int]) -> None:
         found = self.cache.read("sentences", keys)

@@ -63,7 +63,7 @@ class Scope:
         name = self.named_project(project) if project else self.project
         if not name:
             known = ", ".join(self.all_projects())
-            raise VaultError(f"This folder is no project. Pass `project`: a new name, or one of {known}.")
+            raise VaultError(f"This folder is no project. Pass `project` (--project): a new name, or one of {known}.")
         is_own = self.checkout and name == self.project and not projects.pinned_project(self.layout)
         if self.checkout and is_own and not projects.is_registered(self.layout, name, self.checkout):
             self.checkout = Checkout(self.checkout.folder)  # a commit or a remote may have come since

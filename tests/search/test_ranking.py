@@ -128,6 +128,9 @@ def test_only_new_text_or_a_new_model_is_embedded(facts, with_model, model_folde
     note(facts, "new", "Something new")
     assert cli_json("index")["embedded"] == 1
     monkeypatch.setenv("RECALL_VAULT_EMBEDDINGS", str(shutil.copytree(model_folder, tmp_path / "other")))
+    assert cli_json("index")["embedded"] == 0
+    with open(tmp_path / "other/onnx/model_quantized.onnx", "ab") as weights:
+        weights.write(b"\x32\x05other")  # the model's doc_string field
     assert cli_json("index")["embedded"] == 4
 
 
