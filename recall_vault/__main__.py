@@ -21,6 +21,7 @@ def main() -> None:
         from recall_vault.server.app import serve
 
         serve()
+        os._exit(0)  # all is saved, and a library may still be loading in the background
     else:
         from recall_vault.cli.app import run
 

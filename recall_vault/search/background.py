@@ -8,6 +8,7 @@ from recall_vault.search.channels import Channels
 from recall_vault.search.library import Library
 
 _QUIET_SECONDS = 0.3
+_HEAD_START_SECONDS = 0.15  # for the handshake and a first answer, which imports would slow
 
 
 class Background:
@@ -29,6 +30,7 @@ class Background:
 
     def _run(self) -> None:
         self._attempt(self._first_needed)
+        self._closed.wait(_HEAD_START_SECONDS)
         while not self._closed.is_set():
             self._work.clear()
             self._attempt(self._catch_up)

@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS sentences (key INTEGER PRIMARY KEY, value BLOB NOT NU
 CREATE TABLE IF NOT EXISTS tokens (key INTEGER PRIMARY KEY, value BLOB NOT NULL);
 """
 _TABLES = ("sentences", "tokens")
+_NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_BUSY", "CLOSED")
 _KEYS_PER_QUERY = 500
 
 
@@ -77,8 +78,9 @@ class VectorCache:
         except sqlite3.Error as error:
             with suppress(sqlite3.Error):
                 self._database.close()
-            cannot_write = getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_READONLY")
-            self._database = _connect(":memory:") if cannot_write else self._start_over()
+            # Where the file is sound but out of reach, this process goes on without it.
+            is_sound = getattr(error, "sqlite_errorname", "CLOSED") in _NOT_DAMAGE
+            self._database = _connect(":memory:") if is_sound else self._start_over()
 
 
 def _sealed(key: int, value: bytes) -> bytes:

@@ -24,7 +24,10 @@ class Checkout:
         """None for `~`, `/` and a variable that the client failed to expand."""
         if folder is None or "${" in str(folder):
             return None
-        path = Path(os.path.realpath(os.path.expanduser(folder)))
+        try:
+            path = Path(os.path.realpath(os.path.expanduser(folder)))
+        except FileNotFoundError:  # the working folder has been deleted
+            return None
         return None if _is_nowhere(path) else cls(path)
 
     @cached_property
