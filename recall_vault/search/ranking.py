@@ -12,7 +12,9 @@ from recall_vault.search.channels import BM25, DENSE, SPELLING
 from recall_vault.search.haystack import Haystack
 
 _CANDIDATES = 50
-_WITH_ENCODER = {BM25: 0.02, SPELLING: 0.03, DENSE: 0.25, "late": 0.65}
+# A question asks for a detail, which tokens match best. Keywords and titles name a topic, as a sentence vector does.
+_FOR_QUESTIONS = {BM25: 0.02, SPELLING: 0.03, DENSE: 0.25, "late": 0.65}
+_FOR_KEYWORDS = {BM25: 0.02, SPELLING: 0.03, DENSE: 0.45, "late": 0.45}
 _WORDS_ALONE = {BM25: 0.25, SPELLING: 0.3, "coverage": 0.2}
 _NAMED_DATE = 0.1
 # How far a note is drawn toward the score of a better one written this many places before it.
@@ -44,7 +46,8 @@ def rank(haystack: Haystack, query: str, limit: int, now: float, uses_of: Callab
     places = list(dict.fromkeys([*chosen.places, *around]))
     notes = [note for place in places if (note := haystack.note_at(place))]
 
-    relevance, is_strong, parts = _relevance(haystack, words, chosen, np.array(places))
+    weights = _FOR_QUESTIONS if "?" in query or "？" in query else _FOR_KEYWORDS
+    relevance, is_strong, parts = _relevance(haystack, words, chosen, np.array(places), weights)
     if period := dates.named_period(query, now):
         parts["date"] = np.array([_NAMED_DATE * period(note.valid_from) for note in notes])
         relevance = relevance + parts["date"]
@@ -72,7 +75,11 @@ def rank(haystack: Haystack, query: str, limit: int, now: float, uses_of: Callab
 
 
 def _relevance(
-    haystack: Haystack, words: list[terms.QueryWord], chosen: candidates.Candidates, places: Any
+    haystack: Haystack,
+    words: list[terms.QueryWord],
+    chosen: candidates.Candidates,
+    places: Any,
+    weights: dict[str, float],
 ) -> tuple[Any, Any, dict[str, Any]]:
     """For each place: its relevance, whether it is a strong match, and the parts that both come from."""
     parts = {channel: each[places] / max(each[places].max(), 1e-9) for channel, each in chosen.lexical.items()}
@@ -84,7 +91,7 @@ def _relevance(
     parts["late"], has_vectors, is_close = evidence.from_tokens(haystack, words, chosen.encoded, places, parts[DENSE])
     # The encoder never sees tags or file names, so holding every word counts whatever it says.
     has_every_word = parts["coverage"] > 0.999
-    by_meaning = np.maximum(_mix(parts, _WITH_ENCODER), has_every_word * by_words * 0.7)
+    by_meaning = np.maximum(_mix(parts, weights), has_every_word * by_words * 0.7)
     # Among few lexical matches even a poor one is the best, so coverage puts them on the encoder's scale.
     relevance = np.where(has_vectors, by_meaning, by_words * np.sqrt(parts["coverage"]))
     return relevance, np.where(has_vectors, is_close | has_every_word, by_words_is_strong), parts
