@@ -8,6 +8,7 @@ from recall_vault.search.channels import Channels
 from recall_vault.search.library import Library
 
 _QUIET_SECONDS = 0.3
+_IDLE_SECONDS = 5
 _HEAD_START_SECONDS = 0.15  # for the handshake and a first answer, which imports would slow
 
 
@@ -34,6 +35,8 @@ class Background:
         while not self._closed.is_set():
             self._work.clear()
             self._attempt(self._catch_up)
+            if not self._work.wait(_IDLE_SECONDS):
+                self._attempt(self._tidy)
             self._work.wait()
             while self._work.is_set() and not self._closed.is_set():  # let a burst of writes end first
                 self._work.clear()
@@ -51,8 +54,7 @@ class Background:
             self._library.begin()
             indexes = self._library.indexes(list(self._library.loaded))
             backlog = self._channels.backlog(indexes)
-            if self._library.save():
-                self._channels.prune()
+            self._library.save()
         if not self._closed.is_set():
             self._channels.load_spelling()
         with self._library.lock:
@@ -62,6 +64,11 @@ class Background:
             while left and not self._closed.is_set():
                 with self._channels.turn_to_embed():
                     left = self._channels.embed(index)
+
+    def _tidy(self) -> None:
+        with self._library.lock:
+            self._library.save(is_idle=True)
+            self._channels.prune()
 
     def _attempt(self, job: Callable[[], object]) -> None:
         try:

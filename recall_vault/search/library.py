@@ -58,9 +58,13 @@ class Library:
     def indexes(self, projects: Iterable[str]) -> list[ProjectIndex]:
         return [self.index(project) for project in projects]
 
-    def save(self) -> bool:
-        """Whether any was saved. A snapshot's cost grows with its project, so a large one waits for more changes."""
-        behind = [project for project, index in self.loaded.items() if index.unsaved > len(index.notes) // 200]
+    def save(self, *, is_idle: bool = False) -> bool:
+        """Whether any was saved. A snapshot's cost grows with its project, so a large one waits for more changes.
+
+        An idle server hardly waits: every change that it leaves unsaved, each hook has to read again.
+        """
+        notes_per_change = 20_000 if is_idle else 200
+        behind = [name for name, index in self.loaded.items() if index.unsaved > len(index.notes) // notes_per_change]
         for project in behind:
             self.hear_other_writers()  # so that what another process erased is not written back
             self.index(project).save()

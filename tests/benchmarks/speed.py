@@ -1,8 +1,10 @@
-"""Indexing, start-up, `recall`, `remember` and memory, for each system in turn on the same notes and queries."""
+"""Indexing, start-up, `recall`, `remember` and memory, on the same notes and queries for every system."""
 
 import re
 import shutil
 import time
+from collections import defaultdict
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
@@ -11,6 +13,14 @@ from tests.benchmarks.systems import SYSTEMS
 
 CALLS = 200
 STARTS = 5
+TURN = 20  # calls before the next system's turn, so that a slow minute of the machine slows all alike
+
+
+def index_seconds(system, notes):
+    shutil.rmtree(system.store)
+    system.store.joinpath("home").mkdir(parents=True)
+    system.prepare(notes)
+    return seconds(system.index, notes)
 
 
 def first_answer_seconds(system, query):
@@ -24,22 +34,32 @@ def peak_megabytes(server):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1024
 
 
-def measure(system, notes, new_notes, queries):
-    system.prepare(notes)
-    figures = {"index, s": seconds(system.index, notes)}
-    figures["first answer, s"] = median(first_answer_seconds(system, query) for query in queries[:STARTS])
-    with system.serve() as server:
-        for query in queries[STARTS : 2 * STARTS]:
-            system.search(server, query, "bench0", 5)
+def in_turns(servers, items, call):
+    """Milliseconds of each call, by system."""
+    took = defaultdict(list)
+    for at in range(0, len(items), TURN):
+        for system, server in servers.items():
+            time.sleep(0.3)  # for the last system's threads to rest
+            took[system] += [1000 * seconds(call, system, server, item) for item in items[at : at + TURN]]
+    return took
+
+
+def search(system, server, query):
+    system.search(server, query, "bench0", 5)
+
+
+def measure(systems, new_notes, queries):
+    starts = [[first_answer_seconds(system, query) for system in systems] for query in queries[:STARTS]]
+    with ExitStack() as stack:
+        servers = {system: stack.enter_context(system.serve()) for system in systems}
+        in_turns(servers, queries[STARTS : 2 * STARTS], search)
         time.sleep(2)  # lets every system finish loading
-        recalls = [1000 * seconds(system.search, server, query, "bench0", 5) for query in queries[2 * STARTS :]]
-        stores = [1000 * seconds(system.remember, server, note) for note in new_notes]
-        figures |= {
-            "recall, median ms": median(recalls),
-            "recall, p95 ms": p95(recalls),
-            "remember, median ms": median(stores),
-        }
-        return figures | {"peak memory, MB": peak_megabytes(server)}
+        recalls = in_turns(servers, queries[2 * STARTS :], search)
+        stores = in_turns(servers, new_notes, lambda system, server, note: system.remember(server, note))
+        for at, (system, server) in enumerate(servers.items()):
+            first_answer = median(each[at] for each in starts)
+            latencies = median(recalls[system]), p95(recalls[system]), median(stores[system])
+            yield first_answer, *latencies, peak_megabytes(server)
 
 
 def more_options(parser):
@@ -47,6 +67,7 @@ def more_options(parser):
     parser.add_argument("--notes", type=int, default=10_000)
     parser.add_argument("--projects", type=int, default=1, help="spread the notes over these; one is searched")
     parser.add_argument("--long", action="store_true", help="notes of about 10 KB")
+    parser.add_argument("--indexed", action="store_true", help="use the stores that the last run left in --work")
 
 
 def main():
@@ -55,14 +76,14 @@ def main():
     if chosen.long:
         texts = list(dict.fromkeys(note["text"] for note in read_set(chosen.data / "longmemeval-s")[0]))
         notes = [note | {"text": text} for note, text in zip(notes, texts[: len(notes)], strict=True)]
-    notes, new_notes = notes[CALLS:], [note | {"scope": "bench0"} for note in notes[:CALLS]]
-    queries = unseen_queries(chosen.data, CALLS + 2 * STARTS)
-    for name in chosen.systems:
-        shutil.rmtree(store := chosen.work / "speed" / name, ignore_errors=True)
-        figures = measure(SYSTEMS[name](chosen, store), notes, new_notes, queries)
-        if name == chosen.systems[0]:
-            heading("System", *figures)
-        row(name, *(f"{value:.3g}" if value < 100 else f"{value:.0f}" for value in figures.values()))
+    run = f" {int(time.time()) % 1000}" if chosen.indexed else ""  # or the notes would be there already
+    new_notes = [{"id": note["id"] + run, "scope": "bench0", "text": note["text"] + run} for note in notes[:CALLS]]
+    systems = [SYSTEMS[name](chosen, chosen.work / "speed" / name) for name in chosen.systems]
+    indexing = ["" if chosen.indexed else f"{index_seconds(system, notes[CALLS:]):.3g}" for system in systems]
+    figures = list(measure(systems, new_notes, unseen_queries(chosen.data, CALLS + 2 * STARTS)))
+    heading("System", "index, s", "first answer, s", "recall, median ms", "p95 ms", "remember, ms", "peak memory, MB")
+    for system, index, values in zip(systems, indexing, figures, strict=True):
+        row(system.name, index, *(f"{value:.3g}" if value < 100 else f"{value:.0f}" for value in values))
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def write_until_killed(server, dice, acknowledged, round_number):
 
 
 def test_a_kill_at_any_moment_loses_no_acknowledged_write(repo):
-    dice, acknowledged = random.Random(7), {}
+    dice, acknowledged, searched = random.Random(7), {}, set()
     for round_number in range(200 if LONG_RUN else 5):
         with StdioServer() as server, suppress(BrokenPipeError):
             for tool in ("remember", "recall", "recall"):  # so that the kill falls on writes, not on imports
@@ -78,11 +78,12 @@ def test_a_kill_at_any_moment_loses_no_acknowledged_write(repo):
             write_until_killed(server, dice, acknowledged, round_number)
         with Vault(watch=True, channels=["bm25"]) as vault:
             assert vault.health_check()["problems"] == []
-            for note, words in acknowledged.items():
-                with vault.reading():
-                    text = vault.find(note).body
-                assert text in words
-                assert note in ids(vault.search(text, include_archived=True, include_superseded=True))
+            with vault.reading():
+                texts = {note.id: note.body for note in vault.index_of("shop").notes.values()}
+            assert [note for note, words in acknowledged.items() if texts.get(note) not in words] == []
+            for note in {note for note in acknowledged if texts[note] not in searched}:
+                assert note in ids(vault.search(texts[note], include_archived=True, include_superseded=True))
+            searched.update(texts.values())
     assert acknowledged
 
 
