@@ -1,6 +1,7 @@
 """Reading JSON whose shape nobody promises: a value of the wrong type reads as empty."""
 
 import json
+import re
 from typing import Any
 
 Record = dict[str, Any]
@@ -22,6 +23,13 @@ def as_records(value: object) -> list[Record]:
 
 def as_string(value: object) -> str:
     return value if isinstance(value, str) else ""
+
+
+def as_integer(value: object) -> int | None:
+    """A whole number, also when it arrives as a string."""
+    if isinstance(value, str) and re.fullmatch(r"-?\d{1,10}", value):
+        return int(value)
+    return value if isinstance(value, int) else None
 
 
 def as_text(content: object) -> str:

@@ -11,18 +11,18 @@ from recall_vault.errors import VaultError
 from recall_vault.store import files, git
 
 _HISTORY, _CONTEXT = "history.md", "context.md"
-_HEADER = b"<!-- Written by recall-vault, and ignored by git. -->\n"
+HEADER = b"<!-- Written by recall-vault, and ignored by git. -->\n"
 _IGNORED = (_HISTORY, _CONTEXT, ".capture-paused")
 
 
 def append_history(root: Path, output_dir: str, entries: str) -> None:
     path = _safe_path(root, output_dir, _HISTORY)
-    files.append(path, (b"" if path.exists() else _HEADER) + entries.encode(errors="replace"))
+    files.append(path, (b"" if path.exists() else HEADER) + entries.encode(errors="replace"))
 
 
 def write_context(root: Path, output_dir: str, summary: str) -> None:
     path = _safe_path(root, output_dir, _CONTEXT)
-    files.write_atomic(path, _HEADER + f"\n{summary}\n".encode(errors="replace"), durable=False)
+    files.write_atomic(path, HEADER + f"\n{summary}\n".encode(errors="replace"), durable=False)
 
 
 def _safe_path(root: Path, output_dir: str, name: str) -> Path:
@@ -53,5 +53,5 @@ def _is_ours(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        start = file.read(len(_HEADER) - 1)
-    return _HEADER.startswith(start)  # also when the user has emptied it
+        start = file.read(len(HEADER) - 1)
+    return HEADER.startswith(start)  # also when the user has emptied it

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from recall_vault.sessions.checks import check_name, reports_failure
-from recall_vault.sessions.loose import Record, as_record, as_string, as_text
+from recall_vault.sessions.loose import Record, as_integer, as_record, as_string, as_text
 from recall_vault.sessions.turns import Turn
 
 # Lower case, without underscores.
@@ -54,7 +54,7 @@ def outcome_of(response: object) -> Outcome:
     output = "\n".join(filter(None, texts)) or as_text(response)
     for holder in (fields, as_record(fields.get("metadata"))):
         for key in ("exitCode", "exit_code", "exit"):
-            if isinstance(code := holder.get(key), int):
+            if (code := as_integer(holder.get(key))) is not None:
                 return Outcome(code != 0, output)
     if fields.get("is_error") or fields.get("isError") or fields.get("error") or fields.get("success") is False:
         return Outcome(True, output)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypedDict
 
+from recall_vault.sessions.collector import Collector
 from recall_vault.sessions.formats import FORMATS
 from recall_vault.sessions.loose import Record, as_record
-from recall_vault.sessions.reading import Reading
 from recall_vault.sessions.turns import Turn, fingerprint, relative_to
 
 _LONGEST_LINE = 32 << 20  # longer ones are pasted images and the like
@@ -37,12 +37,12 @@ class Addition(NamedTuple):
 
 def read_transcript(path: Path, client: str) -> Transcript:
     """Every turn, unredacted. `client` is a key of `FORMATS`."""
-    reading = Reading("", [])
+    collector = Collector("", [])
     with path.open("rb") as file:
         for record in _records(file):
-            FORMATS[client](record, reading)
-    turns = [relative_to(reading.first_folder, turn) for turn in reading.turns()]
-    return Transcript(reading.session, reading.first_folder, turns)
+            FORMATS[client](record, collector)
+    turns = [relative_to(collector.first_folder, turn) for turn in collector.turns()]
+    return Transcript(collector.session, collector.first_folder, turns)
 
 
 def read_added(path: Path, client: str, folder: str, bookmark: Bookmark | None) -> Addition:
@@ -51,14 +51,14 @@ def read_added(path: Path, client: str, folder: str, bookmark: Bookmark | None) 
     with path.open("rb") as file:
         rewritten = _checksum(file, known["offset"]) != known["checksum"]
         file.seek(0 if rewritten else known["offset"])
-        reading = Reading(folder, [] if rewritten else known["seen"])
+        collector = Collector(folder, [] if rewritten else known["seen"])
         for record in _records(file):
-            FORMATS[client](record, reading)
+            FORMATS[client](record, collector)
         offset = file.tell()
         checksum = _checksum(file, offset)
-    turns = reading.turns()
+    turns = collector.turns()
     last_turn = fingerprint(turns[-1]) if turns else known["last_turn"]
-    moved = Bookmark(offset=offset, checksum=checksum, last_turn=last_turn, seen=[*reading.seen][-_SEEN_KEPT:])
+    moved = Bookmark(offset=offset, checksum=checksum, last_turn=last_turn, seen=[*collector.seen][-_SEEN_KEPT:])
     if not rewritten:
         return Addition(turns, moved, lost_place=False)
     places = [at for at, turn in enumerate(turns, 1) if fingerprint(turn) == known["last_turn"]]
@@ -73,13 +73,13 @@ def bookmark_at_end(path: Path) -> Bookmark:
 
 def recorded_as_failed(path: Path, client: str, call_id: str) -> bool:
     """Whether a call that has just ended failed, for clients whose payload leaves the exit code out."""
-    reading = Reading("", [])
+    collector = Collector("", [])
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - _RECENT_BYTES))
         for line in file.read().split(b"\n"):
             if f'"{call_id}"'.encode(errors="replace") in line:
-                FORMATS[client](_parse(line), reading)
-    return any(turn.kind == "failed" for turn in reading.turns())
+                FORMATS[client](_parse(line), collector)
+    return any(turn.kind == "failed" for turn in collector.turns())
 
 
 def _records(file: BinaryIO) -> Iterator[Record]:

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recall_vault.sessions import log
+from recall_vault.sessions.collector import Collector
 from recall_vault.sessions.formats import FORMATS
-from recall_vault.sessions.reading import Reading
 from recall_vault.sessions.summary import summarise
 from recall_vault.sessions.transcript import read_added, read_transcript
 from recall_vault.sessions.turns import tagged, typed_words
-from tests.sessions.records import WRITERS, ClaudeCode, Codex, Cursor, Gemini, append, conversation
+from tests.sessions.records import WRITERS, ClaudeCode, Codex, Cursor, Gemini, OldCodex, append, conversation
 
 FOLDER = "/srv/ledger"
 claude = ClaudeCode(FOLDER)
@@ -59,6 +59,12 @@ def test_only_what_the_user_typed_is_a_prompt(path):
     )
     turns = read_transcript(path, "claude-code").turns
     assert [turn.text for turn in turns] == ["/review the parser", "real words", "and the header row"]
+
+
+@pytest.mark.parametrize("writer", [Codex, OldCodex])
+def test_an_exit_code_may_be_a_string(writer, path):
+    append(path, writer(FOLDER).run("make", code="0"), writer(FOLDER).run("make docs", code="2"))
+    assert said(read_transcript(path, "codex").turns) == [("ran", "make"), ("failed", "make docs")]
 
 
 def test_refused_commands_and_failed_edits_did_not_happen(path):
@@ -138,10 +144,10 @@ def test_any_value_in_any_place_is_survived(writer):
     records = [record for group in conversation(writer(FOLDER)) for record in group]
     for place in (place for place in places(records) if len(place) > 1):
         for odd in ODD_VALUES:
-            reading = Reading("", [])
+            collector = Collector("", [])
             for record in replaced(records, place, odd):
-                FORMATS[writer.name](record, reading)
-            assert all(isinstance(turn.text, str) for turn in reading.turns())
+                FORMATS[writer.name](record, collector)
+            assert all(isinstance(turn.text, str) for turn in collector.turns())
 
 
 @pytest.mark.parametrize("writer", WRITERS)

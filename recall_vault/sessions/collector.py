@@ -7,7 +7,7 @@ from recall_vault.sessions.tools import Outcome, turns_of_call, with_outcome
 from recall_vault.sessions.turns import Kind, Turn, typed_words, without_injections
 
 
-class Reading:
+class Collector:
     """A tool call keeps its place in the order, and is corrected when its result comes."""
 
     def __init__(self, folder: str, seen: list[str]) -> None:
