@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from recall_vault.errors import VaultError
-from recall_vault.importers.entries import AllSections, Entry, Reading
+from recall_vault.importers.entries import AllSections, Contents, Entry
 from recall_vault.importers.pages import Page, is_page
 from recall_vault.importers.rules import sections
 from recall_vault.importers.sources import Source
@@ -23,7 +23,7 @@ def is_auto_memory(source: Source) -> bool:
     return is_page(source) and bool(_PLACE.fullmatch(source.path.as_posix()))
 
 
-def read_auto_memory(source: Source) -> Reading:
+def read_auto_memory(source: Source) -> Contents:
     folder, name = _PLACE.findall(source.path.as_posix())[0]
     home = None if source.around.project_is_given else _home(source, Path(folder))
     page, origin = Page(source), f"claude-memory:{name}"

@@ -47,7 +47,7 @@ class Caveat(NamedTuple):
     message: str
 
 
-Reading = Iterator[Entry | AllSections | Caveat]
+Contents = Iterator[Entry | AllSections | Caveat]
 
 
 def whole_characters(text: str) -> str:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from recall_vault.errors import VaultError
 from recall_vault.importers import claude_memory, graph, pages, recall_plugin, rules, transcripts
-from recall_vault.importers.entries import Reading
+from recall_vault.importers.entries import Contents
 from recall_vault.importers.sources import Source
 
 
 class Format(NamedTuple):
     recognises: Callable[[Source], bool]
-    read: Callable[[Source], Reading]  # raises `VaultError` to skip the file, and say why
+    read: Callable[[Source], Contents]  # raises `VaultError` to skip the file, and say why
 
 
 FORMATS = (

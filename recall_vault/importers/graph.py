@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from recall_vault.importers.entries import Caveat, Entry, Link, Reading, whole_characters
+from recall_vault.importers.entries import Caveat, Contents, Entry, Link, whole_characters
 from recall_vault.importers.links import relation_named
 from recall_vault.importers.sources import Source
 
@@ -17,7 +17,7 @@ def is_graph(source: Source) -> bool:
     return source.name == "memory.jsonl" or bool(_RECORD.search(source.json_head[:4000]))
 
 
-def read_graph(source: Source) -> Reading:
+def read_graph(source: Source) -> Contents:
     """An entity becomes one memory: its observations, then its relations."""
     lines: dict[str, list[str]] = {}
     kinds: dict[str, str] = {}

@@ -16,6 +16,7 @@ from recall_vault.notes.reading import CODE
 _WIKILINK = r"\[\[([^\[\]|#\n]{1,200})[^\[\]\n]{0,200}\]\]"
 _RELATION = re.compile(rf"""(?m)^[ \t]{{0,8}}[-*] +["']?([\w -]{{1,40}}?)["']? +{_WIKILINK}""")
 _DESTINATION = re.compile(r"(?:\]\(|\]: )(?:<([^<>\n]{1,300})>|([^\s()<>]{1,300}+))")
+_DEFINITION = re.compile(r"\[([^\[\]]{1,400})\]: (?!https?:)")
 _NOT_A_FILE = re.compile(r"[a-zA-Z][\w+.-]*:|//|#")
 _EXTENSION = re.compile(r"\.(?:md[cx]?|markdown)$")
 _RELATIONS = {
@@ -34,6 +35,17 @@ def relation_named(word: str) -> str:
 
 def wikilinks_in(text: str) -> list[str]:
     return re.findall(_WIKILINK, text)
+
+
+def without_wikilink_definitions(text: str) -> str:
+    """Foam ends a page with a `[name]: path` line for each `[[name]]`. Searched as text, they beat the page named."""
+    if "]: " not in text or "[[" not in text:
+        return text
+    labels = {"//begin", "//end", *re.findall(r"\[\[([^\[\]\n]{1,400})\]\]", text)}
+    lines = text.split("\n")
+    while lines and (not lines[-1].strip() or ((found := _DEFINITION.match(lines[-1])) and found[1] in labels)):
+        lines.pop()
+    return "\n".join(lines)
 
 
 def links_in(text: str, file: Path) -> Iterator[Link]:

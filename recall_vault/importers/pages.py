@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from recall_vault.errors import VaultError
-from recall_vault.importers.entries import Caveat, Entry, Link, Reading
-from recall_vault.importers.links import links_in, wikilinks_in
+from recall_vault.importers.entries import Caveat, Contents, Entry, Link
+from recall_vault.importers.links import links_in, wikilinks_in, without_wikilink_definitions
 from recall_vault.importers.sources import Source
 from recall_vault.notes import header, times
 from recall_vault.notes.reading import read_note
@@ -82,7 +82,7 @@ class Page:
         note = self.note
         if self.values.get("type") in ("note", "semantic", "episodic"):
             self.take("type")
-        if not (body := self.with_properties(self.text)):
+        if not (body := self.with_properties(without_wikilink_definitions(self.text))):
             raise VaultError("It is empty.")
         links = [
             *(Link("supersedes", name) for name in note.supersedes),
@@ -121,7 +121,7 @@ def is_page(source: Source) -> bool:
     return source.name.endswith((".md", ".markdown", ".mdx"))
 
 
-def read_page(source: Source) -> Reading:
+def read_page(source: Source) -> Contents:
     page = Page(source)
     yield replace(page.entry(), is_page=True)
     yield from page.caveats

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from recall_vault.errors import VaultError
-from recall_vault.importers.entries import Entry, Reading
+from recall_vault.importers.entries import Contents, Entry
 from recall_vault.importers.pages import Page
 from recall_vault.importers.sources import Source
 from recall_vault.importers.transcripts import has_substance, summary_of
 from recall_vault.notes import times
-from recall_vault.sessions import settings
+from recall_vault.sessions import mirror, settings
 from recall_vault.sessions.provenance import origin_of
+from recall_vault.sessions.tools import turns_of_call
 from recall_vault.sessions.turns import Turn, relative_to, typed_words
 from recall_vault.store.layout import SUMMARIES
 
@@ -19,7 +20,6 @@ _LARGEST_MB = 64
 _SESSION = re.compile(r"(?m)^## Session (\S+) — (\d{4}-\d\d-\d\d \d\d:\d\d)[ \t]*$")
 _TURN = re.compile(r"(?m)^(?:\*\*(You|Claude):\*\*|[ \t]{1,4}- `(\w+)(?:: (.*))?`[ \t]*$)")
 _UPDATED = re.compile(r"\(updated ([\dT:-]{19})\)")
-_EDITS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
 
 def is_recall_file(source: Source) -> bool:
@@ -28,10 +28,10 @@ def is_recall_file(source: Source) -> bool:
     return source.folders[-1] == ".recall" and source.name in ("context.md", "history.md")
 
 
-def read_recall_file(source: Source) -> Reading:
+def read_recall_file(source: Source) -> Contents:
     """Everything goes among the summaries, which stay out of git: the plugin's files are private too."""
     text = source.text(_LARGEST_MB)
-    if text.startswith("<!-- Written by recall-vault"):
+    if text.startswith(mirror.HEADER.decode().strip()):
         raise VaultError("recall-vault wrote it, from what the vault holds already.")
     folder = source.path.parents[1 if source.folders[-1] == ".recall" else 2]
     is_log = source.name != "context.md" and _SESSION.search(text)
@@ -69,8 +69,8 @@ def _turns(log: str) -> Iterator[Turn]:
             yield Turn("prompt", typed_words(words))
         elif speaker:
             yield Turn("reply", words.strip())
-        elif tool == "Bash" or tool in _EDITS:
-            yield Turn("ran" if tool == "Bash" else "edited", detail or "")
+        else:
+            yield from turns_of_call(tool, {"command": detail, "path": detail})
 
 
 def _time(stamp: str, source: Source) -> float:

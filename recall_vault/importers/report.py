@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,9 @@ class Report:
 
     def warn(self, file: Path, problem: str) -> None:
         self._warnings.append({"file": self._shown(file), "problem": _safe(problem)})
+
+    def note_redacted(self, kinds: Iterable[str]) -> None:
+        self.redacted |= dict.fromkeys(kinds)
 
     def whole(self) -> dict[str, Any]:
         lists = {"memories": self._memories, "skipped": self._skipped, "warnings": self._warnings}

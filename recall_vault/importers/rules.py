@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from recall_vault.importers.entries import AllSections, Entry, Reading
+from recall_vault.importers.entries import AllSections, Contents, Entry
 from recall_vault.importers.links import links_in
 from recall_vault.importers.pages import Page, is_page
 from recall_vault.importers.sources import Source, from_home
@@ -33,7 +33,7 @@ def is_rules(source: Source) -> bool:
     )
 
 
-def read_rules(source: Source) -> Reading:
+def read_rules(source: Source) -> Contents:
     page, home = Page(source), _home(source)
     only_describes = not page.text and page.values.get("description")
     for entry in [page.entry()] if only_describes else sections(source, page, page.text):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recall_vault.errors import VaultError
-from recall_vault.importers.entries import Entry, Reading, whole_characters
+from recall_vault.importers.entries import Contents, Entry, whole_characters
 from recall_vault.importers.sources import Source
 from recall_vault.notes.redaction import masked
 from recall_vault.sessions import marks, settings
@@ -27,7 +27,7 @@ def is_transcript(source: Source) -> bool:
     return source.name.endswith(".jsonl") and bool(_client_of(source))
 
 
-def read_conversation(source: Source) -> Reading:
+def read_conversation(source: Source) -> Contents:
     around = source.around
     client = _client_of(source)
     session, folder, turns = read_transcript(source.path, client)
