@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from platformdirs import user_config_path
 
-from recall_vault.vault.transfer import exporting
+from recall_vault.vault.transfer import run
 from tests.importing.helpers import counts, jsonl, notes, tree
 from tests.sessions.records import ClaudeCode, Codex, append
 from tests.support import COMMAND, cli, cli_json
@@ -86,7 +86,7 @@ def test_at_a_terminal_discover_asks_about_each(vault, machine):
 
 
 def test_other_writers_get_their_turn_during_an_import(vault, repo, monkeypatch):
-    monkeypatch.setattr(exporting, "_TURN_SECONDS", -1)
+    monkeypatch.setattr(run, "_TURN_SECONDS", -1)
     tree(repo / "docs", {f"{number}.md": f"Page {number}" for number in range(3)})
     seen = []
 

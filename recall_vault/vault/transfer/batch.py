@@ -131,7 +131,7 @@ class Batch:
         stored = self._vault.put_generated(
             self._project, origin, entry.body, fields, folder=entry.folder, dry_run=self._report.dry_run
         )
-        self._report.redacted |= dict.fromkeys(stored.get("redacted", ()))
+        self._report.note_redacted(stored.get("redacted", ()))
         status: str = stored["status"]
         if not (before := self._known.get(origin)) or status == "edited":
             return status

@@ -6,12 +6,13 @@ from contextlib import suppress
 from recall_vault.errors import VaultError
 from recall_vault.vault.core import Result, operation
 from recall_vault.vault.filters import Several, several
+from recall_vault.vault.remembering import Remembering
 from recall_vault.vault.transfer.exporting import Exporting
 
 Progress = Callable[[int, int], None]
 
 
-class Importing(Exporting):
+class Importing(Exporting, Remembering):
     @operation
     def memory_import(self, paths: Several = None, dry_run: bool = False) -> Result:
         """As `import_paths`, but it reads only inside the project's folder and writes only to its project."""

@@ -1,5 +1,6 @@
 """One import: read every file, settle where each memory goes, then store them in short turns."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -13,14 +14,18 @@ from recall_vault.importers.walking import Walk
 from recall_vault.notes.redaction import masked
 from recall_vault.store import projects
 from recall_vault.store.checkout import Checkout
+from recall_vault.vault.remembering import Remembering
 from recall_vault.vault.transfer.batch import Batch
-from recall_vault.vault.transfer.exporting import Exporting
+from recall_vault.vault.transfer.loading import ExportLoader
+
+_TURN_SECONDS = 0.2
+_PAUSE_SECONDS = 0.005  # longer than a waiting writer takes to try the lock again
 
 
 class ImportRun:
     def __init__(
         self,
-        vault: Exporting,
+        vault: Remembering,
         project: str | None,
         *,
         dry_run: bool,
@@ -49,7 +54,7 @@ class ImportRun:
             batch.prepare()
         total = sum(map(len, self._batches.values()))
         steps = (step for batch in self._batches.values() for step in batch.store())
-        for done in self._vault.in_turns(steps, dry_run=self._report.dry_run) if self._batches else ():
+        for done in self._in_turns(steps) if self._batches else ():
             self._progress(total + done, 2 * total)
         return self._report
 
@@ -57,7 +62,8 @@ class ImportRun:
         if whole_characters(name := source.collection.name + source.place) != name:
             raise VaultError("Its name is not UTF-8. Rename it.")
         if export_file.starts_an_export(source.json_head):
-            return self._load_export(source)
+            self._load_export(source)
+            return
         found = list(formats.format_of(source).read(source))
         for each in found:
             if isinstance(each, Caveat):
@@ -66,7 +72,6 @@ class ImportRun:
                 self._batch_for(source, each.home).add(source, each)
         if not any(isinstance(each, Entry) for each in found):
             raise VaultError("It holds nothing to remember.")
-        return None
 
     def _load_export(self, source: Source) -> None:
         # It can write to every project, so one that lies in a cloned repository must not load unasked.
@@ -74,7 +79,23 @@ class ImportRun:
             raise VaultError("An export is imported only by name: `recall-vault import FILE`.")
         if self._given:
             raise VaultError("An export keeps its own projects. Leave out --project.")
-        self._vault.load_export(source.path, export_file.read_projects(source), self._report, self._progress)
+        exported = export_file.read_projects(source)
+        total = sum(len(project.notes) for project in exported)
+        for done in self._in_turns(ExportLoader(self._vault, self._report).store(source.path, exported)):
+            self._progress(done, total)
+
+    def _in_turns(self, writes: Iterator[None]) -> Iterator[int]:
+        """Runs many writes, and frees the lock several times a second. Yields how many are on disk."""
+        done, has_more = 0, True
+        while has_more:
+            with self._locked(), self._vault.writer.syncing_at_end():
+                ends, has_more = time.monotonic() + _TURN_SECONDS, False
+                for _ in writes:
+                    done += 1
+                    if has_more := time.monotonic() > ends:
+                        break
+            yield done
+            time.sleep(_PAUSE_SECONDS * has_more)
 
     def _batch_for(self, source: Source, home: Checkout | str | None) -> Batch:
         home = None if self._around.project_is_given else home
