@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from recall_vault.search.encoder import Encoded
 
 _STRONG_COVERAGE = 0.8
-_STRONG_BEYOND_CHANCE = 0.026
-_STRONG_SIMILARITY = 0.41
+_STRONG_BEYOND_CHANCE = 0.00504
+_STRONG_SIMILARITY = 0.4
 _FUNCTION_WORD_WEIGHT = 0.3
 _SIGN_COSINE = 0.8  # of a vector with its own signs
 
@@ -26,13 +26,17 @@ def from_words(haystack: Haystack, words: Sequence[QueryWord], places: Any) -> t
     """The share of the query's weight that each passage holds, and whether that makes it a strong match."""
     weights = np.array([haystack.weight(word) for word in words])
     held = haystack.holding(words, places)
-    coverage, count = weights @ held / weights.sum(), held.sum(axis=0)
-    familiar = weights @ [any(map(haystack.statistics.frequency, word.terms)) for word in words] / weights.sum()
-    # Words are shared by chance more often in a long passage, in a large vault, and when the vault has never
-    # seen the query's other words.
-    chance = (haystack.lengths(places) + 5) ** 0.7 * max(haystack.statistics.size, 100) ** 0.15
-    beyond_chance = count * coverage**0.7 * familiar**0.3 / chance
-    return coverage, (coverage >= _STRONG_COVERAGE) | ((count > 1) & (beyond_chance >= _STRONG_BEYOND_CHANCE))
+    coverage = weights @ held / weights.sum()
+    # The exponents are fitted to questions asked of their own notes and of unrelated ones.
+    letters = np.array([len(word.text) for word in words]) @ held  # short words are everyone's
+    shared = (coverage + 0.01) ** 1.95 * len(words) ** 1.1 * (letters + 1) ** 0.6
+    # Words are shared by chance more often in a long passage, in a large vault, and when the vault hardly uses
+    # the query's other words.
+    size = max(haystack.statistics.size, 100)
+    rarity = np.mean([math.log(size / (max(map(haystack.statistics.frequency, word.terms)) + 0.5)) for word in words])
+    chance = (haystack.lengths(places) + 5) * size**0.2 * math.exp(0.35 * rarity)
+    is_beyond_chance = (held.sum(axis=0) > 1) & (shared / chance >= _STRONG_BEYOND_CHANCE)
+    return coverage, (coverage >= _STRONG_COVERAGE) | is_beyond_chance
 
 
 def from_tokens(
@@ -59,7 +63,12 @@ def from_tokens(
         # A token that every candidate matches alike, such as the project's name, tells none apart.
         weights = np.sqrt(weights) * (best.max(axis=0) - best.mean(axis=0) + 0.02)
         late[lengths > 0] = best @ weights / weights.sum()
-    return late, understood, (cosines + plain) / 2 >= _STRONG_SIMILARITY
+    return late, understood, 0.7 * cosines + 0.3 * plain >= _similarity_needed(haystack.statistics.size, len(words))
+
+
+def _similarity_needed(passages: int, words: int) -> float:
+    """More among many passages, where some are close by chance. Less for a long query, which none answers whole."""
+    return _STRONG_SIMILARITY + 0.015 * math.log(max(passages / 300, 1)) - 0.04 * math.log(min(max(words / 8, 1), 10))
 
 
 def _token_weights(haystack: Haystack, words: Sequence[QueryWord], query: "Encoded") -> Any:

@@ -2,6 +2,7 @@
 
 import bisect
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -97,15 +98,16 @@ class Haystack:
         return total
 
     def nearest(self, vector: Floats, count: int) -> list[int]:
-        """The admitted places closest in meaning. If filters thin out the shortlist, every vector is compared."""
-        matrices = [vectors.matrix for vectors in map(self.channels.vectors, self.indexes) if vectors]
-        for depth in (_SHORTLIST * count, self._starts[-1]):
-            scores = np.zeros(self._starts[-1], np.float32)
-            for matrix, start in zip(matrices, self._starts, strict=False):
-                rows = matrix.shortlist(vector, depth)
-                scores[start + rows] = matrix.cosines(vector, rows)
-            if len(chosen := self.best(scores, count)) == count or depth >= len(scores):
-                break
+        """The admitted places closest in meaning. If filters thin out the shortlist, all admitted are compared."""
+        shortlists = [
+            start + vectors.matrix.shortlist(vector, _SHORTLIST * count)
+            for index, start in zip(self.indexes, self._starts, strict=False)
+            if (vectors := self.channels.vectors(index))
+        ]
+        shortlist = np.concatenate(shortlists)
+        chosen = self._best_among(shortlist, self.cosines(vector, shortlist), count)
+        if len(chosen) < count and len(shortlist) >= _SHORTLIST * count:
+            return self._best_among(self._all_admitted, self.cosines(vector, self._all_admitted), count)
         return chosen
 
     def cosines(self, vector: Floats, places: Any) -> Floats:
@@ -127,24 +129,33 @@ class Haystack:
     def best(self, scores: Floats, count: int) -> list[int]:
         """The admitted places with the highest positive scores. No note, nor all summaries, can fill the list."""
         positive = np.flatnonzero(scores > 0)
-        values = scores[positive]
-        depth = 2 * count
-        while True:
-            places = positive
-            if len(positive) > depth:
-                places = positive[values >= np.partition(values, -depth)[-depth] - 1e-5]
-            # Rounded, and ties broken by the notes themselves: the order must not depend on who was indexed first.
-            order = np.lexsort((self.column("standing", places), scores[places].round(5)))[::-1]
-            chosen = self._admit(places[order].tolist(), count)
-            if len(chosen) == count or len(places) == len(positive):
-                return chosen
-            depth *= 16
+        return self._best_among(positive, scores[positive], count)
 
-    def _admit(self, places: list[int], count: int) -> list[int]:
+    def _best_among(self, places: Any, scores: Floats, count: int) -> list[int]:
+        for depth in (2 * count, 32 * count):
+            is_all = len(places) <= depth
+            top = scores >= (0 if is_all else np.partition(scores, -depth)[-depth] - 1e-5)
+            if len(chosen := self._admit(places[top], scores[top], count)) == count or is_all:
+                return chosen
+        left = np.isin(places, self._all_admitted, kind="table")
+        return self._admit(places[left], scores[left], count)
+
+    @cached_property
+    def _all_admitted(self) -> Any:
+        """For narrow filters: one pass over the notes costs less than going down each ranking."""
+        places = []
+        for index, start in zip(self.indexes, self._starts, strict=False):
+            rows = index.postings.rows
+            places += [start + row for note in filter(self.admits, index.notes.values()) for row in rows[note.path]]
+        return np.array(places, np.intp)
+
+    def _admit(self, places: Any, scores: Floats, count: int) -> list[int]:
+        # Rounded, and ties broken by the notes themselves: the order must not depend on who was indexed first.
+        order = np.lexsort((self.column("standing", places), scores.round(5)))[::-1]
         chosen: list[int] = []
         taken: dict[int, int] = {}
         summaries = 0
-        for place in places:
+        for place in places[order[scores[order] > 0]].tolist():
             if not (note := self.note_at(place)):
                 continue
             if (passages := taken.get(id(note), 0)) == _PASSAGES_PER_NOTE:

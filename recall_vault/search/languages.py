@@ -32,7 +32,9 @@ _FUNCTION_WORDS = {
         он она они от по почему при с так то у что это я""",
 }
 FUNCTION_WORDS = {language: frozenset(words.split()) for language, words in _FUNCTION_WORDS.items()}
-PARTICLES = frozenset("的了是在我你他她它们吗呢吧啊呀哦嗯和与也都就很这那有个什么怎哪着得地把被给")
+PARTICLES = frozenset(
+    "的了是在我你他她它们吗呢吧啊呀哦嗯和与也都就很这那有个什么怎哪着得地把被给可以不会到能要一些还如果为因所但"
+)
 LANGUAGES = (*FUNCTION_WORDS, UNSPACED)
 
 # The Portuguese stemmer knows these endings only with their accents, which folding has removed.

@@ -1,7 +1,8 @@
 """The one ranker: candidates are re-scored token by token, then by their context, then by priors."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +43,8 @@ def rank(haystack: Haystack, query: str, limit: int, now: float, uses_of: Callab
     chosen = candidates.choose(haystack, query, words, language, max(_CANDIDATES, 2 * limit))
     if not chosen.places:
         return []
-    around = (other for place in chosen.places[:_PULLING_HITS] for other, _ in _neighbours(haystack, place))
+    neighbours = cache(partial(_neighbours, haystack))
+    around = (other for place in chosen.places[:_PULLING_HITS] for other in neighbours(place))
     places = list(dict.fromkeys([*chosen.places, *around]))
     notes = [note for place in places if (note := haystack.note_at(place))]
 
@@ -51,7 +53,7 @@ def rank(haystack: Haystack, query: str, limit: int, now: float, uses_of: Callab
     if period := dates.named_period(query, now):
         parts["date"] = np.array([_NAMED_DATE * period(note.valid_from) for note in notes])
         relevance = relevance + parts["date"]
-    parts["neighbours"] = _pulls(haystack, places, relevance.tolist())
+    parts["neighbours"] = _pulls(neighbours, places, relevance.tolist())
     relevance = (relevance + parts["neighbours"]).round(5)
 
     hits: dict[tuple[str, str], Hit] = {}
@@ -102,21 +104,23 @@ def _mix(parts: dict[str, Any], weights: dict[str, float]) -> Any:
     return sum(weight * parts.get(name, parts[BM25]) for name, weight in weights.items())
 
 
-def _neighbours(haystack: Haystack, place: int) -> Iterator[tuple[int, int]]:
+def _neighbours(haystack: Haystack, place: int) -> dict[int, int]:
     """The place of each short note written just before or after this one, and how many notes away it is."""
     index, row = haystack.locate(place)
+    found = {}
     for distance, path in index.timeline.neighbours(index.note_in(row)):
         rows = index.postings.rows[path]
         if len(rows) == 1 and haystack.note_at(other := place - row + rows[0]):
-            yield other, distance
+            found[other] = distance
+    return found
 
 
-def _pulls(haystack: Haystack, places: list[int], relevance: list[float]) -> Any:
+def _pulls(neighbours: Callable[[int], dict[int, int]], places: list[int], relevance: list[float]) -> Any:
     """An answer often follows the note that names its subject. It comes closer to that note, never past it."""
     own = dict(zip(places, relevance, strict=True))
     pulls = dict.fromkeys(places, 0.0)
     for place in sorted(places, key=own.__getitem__, reverse=True)[:_PULLING_HITS]:
-        for other, distance in _neighbours(haystack, place):
+        for other, distance in neighbours(place).items():
             if other in own:
                 pulls[other] = max(pulls[other], _PULL[distance] * (own[place] - own[other]))
     return np.array(list(pulls.values()))
