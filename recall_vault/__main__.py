@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from recall_vault.errors import VaultError
+
 
 def main() -> None:
     # The matrices are small: BLAS threads would only spin, and take time to start.
@@ -20,7 +22,10 @@ def main() -> None:
     elif arguments == ["serve"] or not (arguments or sys.stdin.isatty() or "_RECALL_VAULT_COMPLETE" in os.environ):
         from recall_vault.server.app import serve
 
-        serve()
+        try:
+            serve()
+        except VaultError as error:
+            sys.exit(f"Error: {error}")
         os._exit(0)  # all is saved, and a library may still be loading in the background
     else:
         from recall_vault.cli.app import run

@@ -15,8 +15,8 @@ T = TypeVar("T")
 _PRIORITIES = {"1": 1, "low": 1, "2": 2, "normal": 2, "medium": 2, "3": 3, "high": 3, "hard-won": 3}
 _NO = frozenset({"", "false", "no", "n", "off", "0", "none", "null"})
 CODE = re.compile(r"(?ms)^[ \t]{0,8}(```|~~~).*?(?:^[ \t]{0,8}\1|\Z)|`[^`\n]{1,500}`")
-_WIKILINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
-_HASHTAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{3}(?:[0-9a-fA-F]{3})?\b|include\b|define\b)([^\W\d][\w/-]{0,60})")
+_WIKILINK = re.compile(r"\[\[(?<!!\[\[)([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
+_HASHTAG = re.compile(r"#(?<!\S#)(?![0-9a-fA-F]{3}(?:[0-9a-fA-F]{3})?\b|include\b|define\b)([^\W\d][\w/-]{0,60})")
 _CONFLICT_MARKER = re.compile(r"(?m)^<{7} ")
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?([01]\d)[-_.]?([0-3]\d)(?!\d)")
 

@@ -89,5 +89,9 @@ def _sealed(key: int, value: bytes) -> bytes:
 
 def _connect(path: Path | str) -> sqlite3.Connection:
     database = sqlite3.connect(path, timeout=30, check_same_thread=False)
-    database.executescript(_SCHEMA)
+    try:
+        database.executescript(_SCHEMA)
+    except sqlite3.Error:
+        database.close()  # or Windows would not let the damaged file be deleted
+        raise
     return database

@@ -10,6 +10,7 @@ from recall_vault.errors import VaultError
 from recall_vault.notes import limits
 from recall_vault.notes.note import Note
 from recall_vault.notes.reading import decode, read_note
+from recall_vault.store import files
 
 Stamp = int  # differs after any change to a file
 
@@ -28,7 +29,7 @@ def scan(folder: Path) -> dict[str, Stamp]:
     waiting = [] if folder.is_symlink() else [""]
     while waiting:
         prefix = waiting.pop()
-        with suppress(OSError), _listing(os.path.join(folder, prefix)) as entries:
+        with suppress(OSError), listing(os.path.join(folder, prefix)) as entries:
             for entry in entries:
                 name = entry.name
                 if entry.is_dir(follow_symlinks=False):
@@ -43,7 +44,7 @@ def scan(folder: Path) -> dict[str, Stamp]:
 
 
 @contextmanager
-def _listing(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+def listing(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
     """By descriptor where that is possible: each `stat` then skips the walk along the folder's path."""
     with ExitStack() as stack:
         opened: str | int = folder
@@ -66,7 +67,7 @@ def read_text(file: str | Path) -> tuple[str, float]:
     if not stat.S_ISREG(status.st_mode):  # a link in a synced vault could point at any private file
         raise VaultError("It is a symbolic link or a special file, which is not followed. Copy the note here.")
     limits.check_note_size(status.st_size, with_frontmatter=True)
-    with open(file, "rb", buffering=0) as opened:
+    with files.patiently(lambda: open(file, "rb", buffering=0)) as opened:
         return decode(opened.readall()), status.st_mtime
 
 

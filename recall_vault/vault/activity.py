@@ -67,7 +67,11 @@ class Activity(VaultCore):
             entries = (entry for entry in entries if everywhere or entry["project"] in (*scope, None))
         events = (self._event(entry, tag) for entry in entries if entry["tool"] in EVENTS and entry["status"] == "ok")
         latest = list(islice(filter(None, events), limit + 1))
-        return {"events": latest[:limit][::-1]} | lean({"more_before": len(latest) > limit and latest[limit - 1]["ts"]})
+        extras = {
+            "more_before": len(latest) > limit and latest[limit - 1]["ts"],
+            "notice": self.unknown_project(project),
+        }
+        return {"events": latest[:limit][::-1]} | lean(extras)
 
     @operation
     def distill(self) -> str:

@@ -137,7 +137,7 @@ class Conversations(Remembering):
         """The project's latest summary."""
         name = self.named_project(project) if project else self._own_project()
         if not (note := self.latest_summary(name)):
-            return {"project": name, "text": ""}
+            return self._nothing_in(name)
         self.touch(note)
         return {"id": note.id, "project": name} | self._described(note)
 
@@ -150,7 +150,10 @@ class Conversations(Remembering):
         for path in marks.logs_of(self.layout, name)[:1]:
             with path.open(encoding="utf-8", errors="replace") as file:
                 return {"project": name, "path": str(path), "text": "".join(deque(file, lines)).strip()}
-        return {"project": name, "text": ""}
+        return self._nothing_in(name)
+
+    def _nothing_in(self, project: str | None) -> Result:
+        return {"project": project, "text": ""} | lean({"notice": self.unknown_project(project)})
 
     def _own_project(self) -> str:
         if not (project := self.project):

@@ -110,6 +110,12 @@ class VaultCore(Scope):
             )
         return note
 
+    def ids_starting(self, prefix: str) -> list[str]:
+        """Among the notes in scope, for completion."""
+        with self.reading():
+            notes = (note for index in self.indexes(self.scope()) for note in index.notes.values())
+            return [note.id for note in notes if note.id.startswith(prefix)]
+
     def reread(self, note: Note) -> Note:
         return self.index_of(note.project).notes[note.path]
 

@@ -88,6 +88,7 @@ class Forgetting(Linking, Changing):
         changes.start_over(self.layout)  # it names the file
         self.indexes(self.all_projects())  # so that they have read the edits above
         self.engine.erase_traces(note)
+        self.writer.drop_leftovers()
 
     def _unlink(self, source: Note, target: str) -> None:
         text = self.writer.text_of(source)

@@ -35,7 +35,7 @@ class Health(VaultCore):
             "model": model,
         } | lean({"more_problems": max(0, len(problems) - _MOST_PROBLEMS) or None})
 
-    def stats(self, project: str | None = ALL_PROJECTS) -> Result:
+    def stats(self, project: str | None = ALL_PROJECTS, *, most_tags: int = 15) -> Result:
         with self.reading():
             indexes, now = self.indexes(self.scope(project)), times.now()
             lineage = self.lineage_of(indexes)
@@ -54,8 +54,8 @@ class Health(VaultCore):
                 "counts": counts | {"unreadable": unreadable},
                 "projects": {index.project: len(index.notes) for index in indexes if index.notes},
                 "types": dict(Counter(note.type for note in notes)),
-                "tags": dict(Counter(tag for note in notes for tag in note.tags).most_common(15)),
-            }
+                "tags": dict(Counter(tag for note in notes for tag in note.tags).most_common(most_tags)),
+            } | lean({"notice": self.unknown_project(project)})
 
     def index(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Result:
         """Bring the cache fully up to date, model included."""

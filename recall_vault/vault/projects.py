@@ -95,7 +95,10 @@ class Projects(VaultCore):
 
     def _follow(self, old: str, new: str) -> None:
         """Bring along what is kept under the project's name elsewhere."""
-        if old.lower() != new.lower() and (history := self.layout.inside(self.layout.history / old)).is_dir():
+        if (
+            files.folded(old) != files.folded(new)
+            and (history := self.layout.inside(self.layout.history / old)).is_dir()
+        ):
             _move_contents(history, self.layout.inside(self.layout.history / new))
         versions.follow_rename(self.layout, old, new)
         projects.follow_rename(self.layout, old, new)
@@ -116,13 +119,13 @@ def _move_contents(source: Path, target: Path, drop: Path | None = None) -> None
         elif file == drop:
             continue
         elif file.is_file() and place.is_file() and file.read_bytes() == place.read_bytes():
-            file.unlink()
+            files.remove(file)
         else:
             while os.path.lexists(place):
                 place = place.with_stem(f"{place.stem}-{digest(str(file), 4)}")
             files.move(file, place)
     if drop:
-        drop.unlink(missing_ok=True)
+        files.remove(drop)
     source.rmdir()
 
 

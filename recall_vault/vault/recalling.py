@@ -64,7 +64,7 @@ class Recalling(VaultCore):
             selection = Selection(self, filters)
             hits = self.engine.search(selection.indexes, query, limit, selection.admits)
             results = [self._described_hit(hit, selection) for hit in hits]
-            notices = [self._unknown_project(filters.get("project")), self.engine.shortfall(selection.indexes)]
+            notices = [self.unknown_project(filters.get("project")), self.engine.shortfall(selection.indexes)]
         _fill_texts(results, hits, query, max_tokens or max(_DEFAULT_TOKENS, _TOKENS_PER_HIT * limit))
         if len(results) < len(hits):
             notices.append(f"{len(hits) - len(results)} more hits did not fit in max_tokens.")
@@ -89,7 +89,7 @@ class Recalling(VaultCore):
             for note in page
         ]
         more = {"next_offset": offset + limit} if offset + limit < len(notes) else {}
-        notice = lean({"notice": self._unknown_project(filters.get("project"))})
+        notice = lean({"notice": self.unknown_project(filters.get("project"))})
         return {"results": results, "total": len(notes)} | more | notice
 
     @operation
@@ -145,12 +145,6 @@ class Recalling(VaultCore):
         edited = bool(selection.known_at and note.updated and note.updated > selection.known_at)
         result = {"id": note.id, "text": "", "score": round(hit.score, 3), "match": match}
         return result | describe(self, note, selection.lineage) | lean({"edited_since": edited and iso(note.updated)})
-
-    def _unknown_project(self, project: str | None) -> str | None:
-        if not project or project == "*" or self.layout.folder_of(name := self.named_project(project)).is_dir():
-            return None
-        known = ", ".join(self.all_projects()[:30])
-        return None if name in (self.project, SHARED) else f"There is no project {name!r} yet. Known: {known}."
 
 
 def preview(note: Note) -> str:

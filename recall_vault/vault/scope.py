@@ -56,6 +56,13 @@ class Scope:
             raise VaultError("The project's name looks like a secret. Use another name.")
         return projects.spelled_as_stored(self.layout, name.strip())
 
+    def unknown_project(self, project: str | None) -> str | None:
+        """What to tell a caller who named a project that does not exist."""
+        if not project or project == ALL_PROJECTS or (name := self.named_project(project)) in self.all_projects():
+            return None
+        known = ", ".join(self.all_projects()[:30])
+        return None if name == self.project else f"There is no project {name!r} yet. Known: {known}."
+
     def project_to_write(self, project: str | None = None) -> str:
         """Call it with the lock held: a checkout's first write claims the project for its repository."""
         if project == ALL_PROJECTS:
@@ -63,7 +70,7 @@ class Scope:
         name = self.named_project(project) if project else self.project
         if not name:
             known = ", ".join(self.all_projects())
-            raise VaultError(f"This folder is no project. Pass `project` (--project): a new name, or one of {known}.")
+            raise VaultError(f"This folder is no project. Pass `project` (--project): {known}, or a new name.")
         is_own = self.checkout and name == self.project and not projects.pinned_project(self.layout)
         if self.checkout and is_own and not projects.is_registered(self.layout, name, self.checkout):
             self.checkout = Checkout(self.checkout.folder)  # a commit or a remote may have come since
