@@ -9,18 +9,17 @@ from tests.benchmarks.common import heading, options, read_set, recall_at_10, ro
 from tests.benchmarks.quality import answers
 from tests.benchmarks.systems import RecallVault, RecallVaultLexical
 
-# (questions, an unrelated set's notes)
-STRANGERS = [
-    ("locomo-facts", "gitbugs"),
-    ("locomo-turns", "cosqa"),
-    ("gitbugs", "locomo-facts"),
-    ("so-android", "locomo-turns"),
-    ("cosqa", "madial-en"),
-    ("longmemeval-s-turns", "so-android"),
-    ("faquad", "gitbugs"),
-    ("madial-zh", "shop-zh"),
-    ("shop-zh", "madial-zh"),
-]
+TALK = ("locomo-facts", "locomo-turns", "longmemeval-s-turns", "madial-en")
+CODE = ("gitbugs", "so-android", "cosqa")
+# Whose notes each set's questions are asked of, besides its own.
+UNRELATED = {
+    **dict.fromkeys(TALK, CODE),
+    **dict.fromkeys(CODE, TALK),
+    "faquad": ("gitbugs", "locomo-facts"),
+    "madial-zh": ("shop-zh",),
+    "shop-zh": ("madial-zh",),
+}
+MOST_STRANGE_QUESTIONS = 300
 
 
 def labelled(chosen, name):
@@ -32,8 +31,8 @@ def labelled(chosen, name):
     return notes, [{"scope": "shop", "query": query, "relevant": [str(at)]} for at, (_, query) in enumerate(pairs)]
 
 
-def ask(kind, chosen, haystack, queries, own_scope):
-    """The five hits for each query, each marked `right` or not."""
+def strong_shares(kind, chosen, haystack):
+    """By set of questions, the share with a strong hit in these notes. Of its own, only those answered rightly."""
     notes, own_queries = labelled(chosen, haystack)
     first_scope = min(query["scope"] for query in own_queries)
     system = kind(chosen, chosen.work / kind.name / haystack / first_scope)
@@ -41,9 +40,14 @@ def ask(kind, chosen, haystack, queries, own_scope):
     id_of = {system.key(note): note["id"] for note in notes}
     with system.serve() as server:
         system.hits(server, "warm up", first_scope, 1)
-        for query in queries:
-            hits = system.hits(server, query["query"], query["scope"] if own_scope else first_scope, 5)
-            yield [hit | {"right": id_of[hit["id"]] in query["relevant"]} for hit in hits]
+        asked = ((query, system.hits(server, query["query"], query["scope"], 5)) for query in own_queries)
+        right = (hits for query, hits in asked if hits and id_of[hits[0]["id"]] in query["relevant"])
+        shares = {haystack: mean(map(has_strong, right))}
+        for name in (name for name, others in UNRELATED.items() if haystack in others):
+            queries = labelled(chosen, name)[1]
+            some = random.Random(5).sample(queries, min(len(queries), MOST_STRANGE_QUESTIONS))
+            shares[name] = mean(has_strong(system.hits(server, query["query"], first_scope, 5)) for query in some)
+    return shares
 
 
 def has_strong(hits):
@@ -51,22 +55,11 @@ def has_strong(hits):
 
 
 def misses(chosen):
-    kinds = (RecallVault, RecallVaultLexical)
-    heading(
-        "Questions",
-        "Unrelated notes",
-        *(f"{kind.name}: {what}" for kind in kinds for what in ("false strong", "right and strong")),
-    )
-    for name, stranger in STRANGERS:
-        queries = labelled(chosen, name)[1]
-        cells = []
-        for kind in kinds:
-            cells.append(mean(map(has_strong, ask(kind, chosen, stranger, queries, own_scope=False))))
-            right_first = (
-                hits for hits in ask(kind, chosen, name, queries, own_scope=True) if hits and hits[0]["right"]
-            )
-            cells.append(mean(map(has_strong, right_first)))
-        row(name, stranger, *(f"{share:.1%}" for share in cells))
+    for kind in (RecallVault, RecallVaultLexical):
+        shares = {haystack: strong_shares(kind, chosen, haystack) for haystack in UNRELATED}
+        heading(f"Questions ({kind.name})", "right and strong", "false strong, by unrelated notes")
+        for name, others in UNRELATED.items():
+            row(name, f"{shares[name][name]:.1%}", ", ".join(f"{other} {shares[other][name]:.1%}" for other in others))
 
 
 def priors(chosen):

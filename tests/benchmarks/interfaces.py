@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 
 from tests.benchmarks.common import heading, options, row, seconds, short_notes, unseen_queries
 from tests.benchmarks.systems import RecallVault, key_of
-from tests.support import git
+from tests.support import eventually, git
 
 RUNS = 5
 
@@ -47,10 +47,18 @@ def tools(system, ids, queries, fresh, record):
             record(
                 "tool `recall` with a rare tag", seconds(server.call, "recall", query=queries[at + 9], tags=["rare"])
             )
+        for at in range(RUNS):
+            word = f"zanzibar{at}x{time.time_ns()}"
+            (system.vault / f"projects/bench0/semantic/{next(ids)}.md").write_text(word, encoding="utf-8")
+            record("a hand edit, until `recall` finds it", seconds(until_found, server, word))
         for _ in range(3):
             record(
                 "tool `delete_memory`, permanent", seconds(server.call, "delete_memory", id=next(ids), permanent=True)
             )
+
+
+def until_found(server, word):
+    eventually(lambda: word in server.text("recall", query=word))
 
 
 def commands(system, ids, queries, fresh, record):
