@@ -41,6 +41,11 @@ class Library:
         for name in self.loaded.keys() if project == EVERYTHING else self.loaded.keys() & {project}:
             self._changed.setdefault(name, set()).add(path)
 
+    def overtake_watcher(self) -> None:
+        """Scan for what its events have not told yet. Without a watcher, this operation has just done so."""
+        if self._watcher:
+            self.note_change(EVERYTHING, EVERYTHING)
+
     def index(self, project: str) -> ProjectIndex:
         if is_new := project not in self.loaded:
             snapshot = self.cache_of(project) / "index"

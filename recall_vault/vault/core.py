@@ -17,7 +17,6 @@ from recall_vault.search.channels import ALL_CHANNELS
 from recall_vault.search.engine import Engine
 from recall_vault.search.index import ProjectIndex
 from recall_vault.store import journal
-from recall_vault.store.changes import EVERYTHING
 from recall_vault.store.checkout import Checkout
 from recall_vault.store.layout import SHARED, Layout
 from recall_vault.store.writer import Writer
@@ -96,7 +95,7 @@ class VaultCore(Scope):
         """The note with this id, `project/id` or unique prefix, as its file is at this moment."""
         note = ids.match(self, name.strip())
         if not note:  # perhaps saved an instant ago
-            self.engine.library.note_change(EVERYTHING, EVERYTHING)
+            self.engine.library.overtake_watcher()
             note = ids.match(self, name.strip())
         if note:
             index = self.index_of(note.project)
