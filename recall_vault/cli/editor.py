@@ -13,19 +13,23 @@ from recall_vault.vault.api import Vault
 
 
 def edit_memory(vault: Vault, memory: str) -> Result:
-    """The editor works on a copy, which stays if the edit cannot be saved."""
+    """The editor works on a copy, which stays if an edit cannot be saved."""
     copy = vault.layout.local / "editing" / f"memory-{os.urandom(4).hex()}.md"
 
     def in_editor(text: str) -> str:
         files.write_atomic(vault.layout.inside(copy), text.encode(), durable=False)
-        _run_editor(copy)
-        return decode(copy.read_bytes())
+        try:
+            _run_editor(copy)
+            return decode(copy.read_bytes())
+        finally:
+            if copy.exists() and copy.read_bytes() == text.encode():  # it would outlive a permanent delete
+                files.remove(copy, durable=False)
 
     try:
         result = vault.edit_file(memory, in_editor)
     except VaultError as error:
         raise VaultError(f"{error} Your text is in {copy}." if copy.exists() else str(error)) from None
-    copy.unlink()
+    files.remove(copy, durable=False)
     return result
 
 

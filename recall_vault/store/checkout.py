@@ -3,11 +3,14 @@
 import hashlib
 import os
 import re
+import stat
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from recall_vault.store import git
+
+_LARGEST_HASHED = 8 * 1024 * 1024
 
 
 class Checkout:
@@ -67,20 +70,19 @@ class Checkout:
     def content_hash(self, path: str) -> str | None:
         """None if the file is gone. Line ends do not count, since checkouts differ in them."""
         full = self.root / path
-        real = os.path.join(os.path.realpath(full), "")
-        if not os.path.exists(full) or not real.startswith(os.path.join(self.root, "")):
+        try:
+            status = full.stat()
+        except (OSError, ValueError):
             return None
-        if not full.is_file():
+        if not os.path.join(os.path.realpath(full), "").startswith(os.path.join(self.root, "")):
+            return None
+        if not stat.S_ISREG(status.st_mode):
             return ""
-        status = full.stat()
         content = full.read_bytes() if status.st_size <= _LARGEST_HASHED else str(status.st_size).encode()
         return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:12]
 
     def _git(self, *arguments: str) -> str:
         return git.ask(self.root, *arguments) if self.is_repository else ""
-
-
-_LARGEST_HASHED = 8 * 1024 * 1024
 
 
 def normalise_remote(url: str) -> str:

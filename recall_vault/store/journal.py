@@ -56,7 +56,7 @@ def record_rename(layout: Layout, old: str, new: str) -> None:
 def days(layout: Layout) -> list[str]:
     """The journal's file names, oldest first."""
     try:
-        return sorted(name for name in os.listdir(layout.journal) if name.endswith(".jsonl"))
+        return sorted(name for name in os.listdir(layout.journal) if name.endswith(".jsonl") and name[0] != ".")
     except (FileNotFoundError, NotADirectoryError):
         return []
 

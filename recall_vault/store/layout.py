@@ -32,7 +32,7 @@ _ILLEGAL_NAME = r'(?i)[\\/:*?"<>|\x00-\x1f\ud800-\udfff]|^[. ]|[. ]$|^(?:con|prn
 
 class Layout:
     def __init__(self, root: Path) -> None:
-        self.root = Path(os.path.realpath(root.expanduser()))
+        self.root = Path(files.real_path(root.expanduser()))
         self.projects = self.root / "projects"
         self.journal = self.root / "journal"
         self.history = self.root / "history"
@@ -40,7 +40,10 @@ class Layout:
 
     @classmethod
     def locate(cls, root: str | Path | None = None) -> "Layout":
-        return cls(Path(root or os.environ.get("RECALL_VAULT_DIR") or "~/.recall-vault"))
+        layout = cls(Path(root or os.environ.get("RECALL_VAULT_DIR") or "~/.recall-vault"))
+        if os.path.isfile(layout.root):
+            raise VaultError(f"{layout.root} is a file. Name the vault's folder with --vault or RECALL_VAULT_DIR.")
+        return layout
 
     @property
     def cache(self) -> Path:
@@ -71,7 +74,7 @@ class Layout:
 
     def inside(self, path: Path) -> Path:
         """`path`, if writing to it stays in the vault whatever links are on the way."""
-        if not os.path.realpath(path).startswith(os.path.join(self.root, "")):
+        if not files.real_path(path).startswith(os.path.join(self.root, "")):
             raise VaultError(f"{path} leads outside the vault. Replace the symbolic link with a real folder or file.")
         return path
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,7 +44,8 @@ def spelled_as_stored(layout: Layout, name: str) -> str:
     if name.lower() == SHARED:
         return SHARED
     known = layout.project_names()
-    return name if name in known else next((each for each in known if each.lower() == name.lower()), name)
+    same = (each for each in known if files.folded(each) == files.folded(name))
+    return name if name in known else next(same, unicodedata.normalize("NFC", name))
 
 
 def pinned_project(layout: Layout) -> str | None:
@@ -133,7 +135,8 @@ def _texts(value: object) -> tuple[str, ...]:
 
 
 def _legal_name(name: str) -> str:
-    name = re.sub(r"[^\w .-]+", "-", name)[:70].strip(". ") or "project"
+    # macOS may spell `é` as two characters.
+    name = re.sub(r"[^\w .-]+", "-", unicodedata.normalize("NFC", name))[:70].strip(". ") or "project"
     try:
         return check_project_name(name)
     except VaultError:

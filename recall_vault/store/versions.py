@@ -22,7 +22,10 @@ class Version(NamedTuple):
 
 def keep(layout: Layout, note: Note, text: str, reason: str) -> Path:
     version = Version(note.id, note.project, note.path, time.time(), reason, text)
-    return _write(layout, version, f"{time.time_ns():020d}.json")
+    # The names give the order, though the clock stands still for 16 ms on Windows and can be set back anywhere.
+    earlier = _files_in(_folder(layout, note.project, note.id))
+    number = max([time.time_ns(), *(int(file.stem) + 1 for file in earlier[-1:])])
+    return _write(layout, version, f"{number:020d}.json")
 
 
 def of(layout: Layout, project: str, note_id: str) -> list[Version]:
@@ -41,22 +44,22 @@ def latest_of_each(layout: Layout) -> list[Version]:
 
 def remove(layout: Layout, project: str, note_id: str) -> None:
     if (folder := layout.inside(_folder(layout, project, note_id))).exists():
-        shutil.rmtree(folder)
+        files.patiently(lambda: shutil.rmtree(folder))
 
 
 def erase_mentions(layout: Layout, note_id: str) -> None:
     """An id is made of its note's first words, and other notes' earlier versions may link to it."""
-    for file in (layout.local / "versions").glob("*/*/*.json"):
+    for file in (layout.local / "versions").glob("*/*/[0-9]*.json"):
         if note_id.startswith("mem_") and note_id in (version := _read(file)).text:
             _write(layout, version._replace(text=version.text.replace(note_id, "mem_erased")), file.name)
 
 
 def follow_rename(layout: Layout, old: str, new: str) -> None:
     folder = layout.inside(layout.local / "versions" / digest(old))
-    for file in list(folder.glob("*/*.json")):
+    for file in list(folder.glob("*/[0-9]*.json")):
         _write(layout, _read(file)._replace(project=new), file.name)
     if folder.exists():
-        shutil.rmtree(folder)
+        files.patiently(lambda: shutil.rmtree(folder))
 
 
 def _folder(layout: Layout, project: str, note_id: str) -> Path:
@@ -65,7 +68,7 @@ def _folder(layout: Layout, project: str, note_id: str) -> Path:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.json"))
+    return sorted(file for file in folder.glob("*.json") if file.stem.isdecimal())
 
 
 def _write(layout: Layout, version: Version, name: str) -> Path:

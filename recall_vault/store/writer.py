@@ -1,5 +1,7 @@
 """Every change to a note's file: locked, atomic, fsynced, and with the earlier version kept."""
 
+import os
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 TOMBSTONES = ".deleted"  # in a project's folder
 _LOCK_SECONDS = 120
+_SWEEP_EVERY_SECONDS = 86_400
+_ABANDONED_AFTER_SECONDS = 600
 
 
 class Writer:
@@ -26,6 +30,7 @@ class Writer:
         self._layout = layout
         self._lock: BaseFileLock | None = None
         self._is_protected = False
+        self._swept = 0.0
         self._unsynced: list[Path] | None = None
         self.written: list[tuple[str, str]] = []  # (project, path) that this process has yet to re-read
 
@@ -46,6 +51,7 @@ class Writer:
             raise VaultError("Another process has held the vault's lock for two minutes. Stop it.") from None
         try:
             self._protect_from_git()
+            self._sweep_daily()
             yield
         finally:
             self._lock.release()
@@ -104,7 +110,7 @@ class Writer:
             files.write_atomic(file, text.encode(), before_replacing=check_unchanged)
         except (OSError, VaultError):
             if kept:
-                kept.unlink()
+                files.remove(kept)
             raise
         self.announce(note.project, note.path)
 
@@ -121,17 +127,21 @@ class Writer:
         if keep_version:
             versions.keep(self._layout, note, self.text_of(note), "deleted")
         if note.origin:
-            files.write_atomic(self._tombstone(note.project, note.origin), b"")
-        file.unlink()
-        files.sync_folder(file.parent)
+            files.write_atomic(self.file_of(note.project, _tombstone(note.origin)), b"")
+        files.remove(file)
         self.announce(note.project, note.path)
 
     def was_deleted(self, project: str, origin: str) -> bool:
         """Whether the user deleted the note made from `origin`, here or on a synced machine."""
-        return self._tombstone(project, origin).exists()
+        return os.path.exists(os.path.join(self._layout.folder_of(project), _tombstone(origin)))
 
     def undelete(self, project: str, origin: str) -> None:
-        self._tombstone(project, origin).unlink(missing_ok=True)
+        files.remove(self.file_of(project, _tombstone(origin)))
+
+    def drop_leftovers(self, *, older_than: float = 0) -> None:
+        """What killed writes left in the vault and its cache. It can hold the text of any note."""
+        for folder in (self._layout.root, self._layout.cache):
+            files.drop_leftovers(folder, older_than=older_than)
 
     def announce(self, project: str, path: str = changes.EVERYTHING) -> None:
         """Tell this process and the others that a file, or anything in a project, has changed."""
@@ -147,5 +157,16 @@ class Writer:
             protect(self._layout)
             self._is_protected = True
 
-    def _tombstone(self, project: str, origin: str) -> Path:
-        return self.file_of(project, f"{TOMBSTONES}/{digest(origin)}")
+    def _sweep_daily(self) -> None:
+        if time.time() - self._swept > _SWEEP_EVERY_SECONDS:
+            mark = self._layout.local / "swept"
+            with suppress(OSError):
+                self._swept = mark.stat().st_mtime
+            if time.time() - self._swept > _SWEEP_EVERY_SECONDS:
+                self.drop_leftovers(older_than=_ABANDONED_AFTER_SECONDS)
+                with suppress(OSError):  # a full disk must not stop a delete
+                    files.write_atomic(mark, b"", durable=False)
+
+
+def _tombstone(origin: str) -> str:
+    return f"{TOMBSTONES}/{digest(origin)}"
