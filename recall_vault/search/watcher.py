@@ -11,41 +11,57 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from recall_vault.store import scanning
+from recall_vault.store import files, scanning
 
 # Not opens and closes, or every read of a note would be an event.
 EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
+    events.FileAttribEvent,  # on Windows also a copy over a note, which keeps its source's time
     events.FileDeletedEvent,
     events.FileMovedEvent,
     events.DirCreatedEvent,
     events.DirDeletedEvent,
     events.DirMovedEvent,
+    events.EventsLostEvent,
 ]
-_MOST_TRUSTED_EVENTS = 500  # in a flood the system drops events without telling
+_MOST_TRUSTED_EVENTS = 500  # in a flood macOS drops events without telling
 
 
 class _Watch(events.FileSystemEventHandler):
     def __init__(self, folder: Path, inode: int, on_change: Callable[[], None]) -> None:
         self.inode = inode
         self.handle: ObservedWatch | None = None
-        self.lock = threading.Lock()
-        self.paths: set[str] = set()
-        self.is_broken = False
+        self._lock = threading.Lock()
+        self._paths: set[str] = set()
+        self._is_broken = False
         self._folder, self._on_change = folder, on_change
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         named = (os.fsdecode(path) for path in (event.src_path, event.dest_path) if path)
-        paths = [os.path.relpath(path, self._folder).replace(os.sep, "/") for path in named]
-        notes = list(filter(scanning.is_note, paths))
+        paths = list(map(self._relative, named))
+        notes = [path for path in paths if path and scanning.is_note(path)]
         # Windows reports a deleted folder as a deleted file.
-        may_be_folder = event.is_directory or (os.name == "nt" and not notes and "." not in paths[0])
-        with self.lock:
-            self.paths.update(notes)
-            self.is_broken |= may_be_folder or len(self.paths) > _MOST_TRUSTED_EVENTS
-        if notes or may_be_folder:
+        may_be_folder = os.name == "nt" and isinstance(event, events.FileDeletedEvent) and not notes
+        needs_scan = event.is_directory or may_be_folder or None in paths
+        with self._lock:
+            self._paths.update(notes)
+            self._is_broken |= needs_scan or len(self._paths) > _MOST_TRUSTED_EVENTS
+        if notes or needs_scan:
             self._on_change()
+
+    def take(self) -> set[str] | None:
+        with self._lock:
+            paths, self._paths = self._paths, set()
+            # After a rename to another letter case, most disks still answer to the old name.
+            self._is_broken |= len(set(map(files.folded, paths))) < len(paths)
+            return None if self._is_broken else paths
+
+    def _relative(self, path: str) -> str | None:
+        """macOS spells the folder as its disk does, not as we were given it."""
+        parts, depth = path.split(os.sep), str(self._folder).count(os.sep) + 1
+        is_inside = files.folded(os.sep.join(parts[:depth])) == files.folded(str(self._folder))
+        return "/".join(parts[depth:]) if is_inside else None
 
 
 class Watcher:
@@ -64,11 +80,8 @@ class Watcher:
         """The paths that changed since the last call. None if it cannot tell, and the folder must be scanned."""
         inode = folder.stat().st_ino if folder.is_dir() else None
         watch = self._watches.get(folder)
-        if watch and watch.inode == inode:
-            with watch.lock:
-                if not watch.is_broken:
-                    paths, watch.paths = watch.paths, set()
-                    return paths if watch.handle else None
+        if watch and watch.inode == inode and (paths := watch.take()) is not None:
+            return paths if watch.handle else None
         if watch and (handle := self._watches.pop(folder).handle):
             with suppress(OSError, KeyError):
                 self._observer.unschedule(handle)
