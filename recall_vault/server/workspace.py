@@ -1,6 +1,7 @@
 """Which folder the client works in. Each client tells it differently, and some not at all."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -22,8 +23,8 @@ class Workspace:
     """The first usable of: the environment, Codex's call metadata, the client's roots, the working folder."""
 
     def __init__(self) -> None:
-        from_cursor = os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")
-        self._from_environment = _first_usable([os.environ.get("CLAUDE_PROJECT_DIR", ""), *from_cursor])
+        listed = os.environ.get("WORKSPACE_FOLDER_PATHS", "")  # Cursor's; one folder's name may have a comma too
+        self._from_environment = _first_usable([os.environ.get("CLAUDE_PROJECT_DIR", ""), listed, *listed.split(",")])
         self._roots: list[str] | None = None
         self.folder = self._from_environment or "."
 
@@ -54,9 +55,15 @@ class Workspace:
         elif params.input_responses is None:
             return types.InputRequiredResult(input_requests={_ROOTS: types.ListRootsRequest()})
         roots = answer.roots if isinstance(answer, types.ListRootsResult) else []
-        self._roots = [url2pathname(urlsplit(str(root.uri)).path) for root in roots]
+        self._roots = [_folder_at(str(root.uri)) for root in roots]
         self.folder = _first_usable(self._roots) or "."
         return None
+
+
+def _folder_at(uri: str) -> str:
+    """VS Code and its forks write a drive as `c%3A`. A host is a network share, or WSL seen from Windows."""
+    parts = urlsplit(re.sub("(?i)(?<=^file:///[a-z])%3A", ":", uri))
+    return url2pathname(f"//{parts.netloc}{parts.path}" if parts.netloc and os.name == "nt" else parts.path)
 
 
 def _first_usable(folders: Iterable[str]) -> str | None:
