@@ -24,20 +24,22 @@ _LEAKS = (
     "VISUAL",
     "EDITOR",
     "HF_HOME",
+    "RECALL_VAULT_DIR",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "CODEBUDDY_CONFIG_DIR",
+    "GEMINI_CLI_HOME",
 )
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
-    for name in [
-        *_LEAKS,
-        "RECALL_VAULT_DIR",
-        *(name for name in os.environ if name.startswith(("XDG_", "GIT_"))),
-    ]:
+    for name in [*_LEAKS, *(name for name in os.environ if name.startswith(("XDG_", "GIT_")))]:
         monkeypatch.delenv(name, raising=False)
-    for name in ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("APPDATA", str(folder / "AppData/Roaming"))
     monkeypatch.setenv("RECALL_VAULT_EMBEDDINGS", "none")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

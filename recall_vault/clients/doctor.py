@@ -28,7 +28,7 @@ class Check:
 
 
 def examine(open_vault: Callable[[], Vault], machine: Machine) -> Iterator[Check]:
-    """A vault that does not even open is a finding too, so it is opened here."""
+    """A vault that does not open is a finding too, so it is opened here."""
     layout = Layout.locate()
     try:
         with open_vault() as vault:

@@ -72,6 +72,15 @@ def test_cursor_running_claude_codes_hooks_too_is_answered_once_in_its_own_shape
     assert runner.respond(layout, "cursor", payload) == ""
 
 
+def test_vs_code_running_claude_codes_hooks_is_logged_and_answered_in_its_own_shape(converse, configure, logged):
+    configure("stop_reminder_files = 1")
+    chat = converse()
+    chat.transcript = chat.folder.parent / "GitHub.copilot-chat/transcripts/1.jsonl"
+    chat.send("PostToolUse", tool_name="create_file", tool_input={"filePath": "a.py"})
+    assert chat.send("Stop")["hookSpecificOutput"]["decision"] == "block"
+    assert ("edited", "a.py") in logged()
+
+
 def test_hooks_fired_at_once_block_once_and_log_once(converse, configure, logged):
     configure('auto_save_context = "off"')
     chat = converse()

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-PROGRAM = Path(sysconfig.get_path("scripts")) / "recall-vault"
-
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="on Windows, HOME does not move the user's folders")
+EXE = ".exe" * (os.name == "nt")
+PROGRAM = Path(sysconfig.get_path("scripts")) / f"recall-vault{EXE}"
 
 
 @pytest.fixture
@@ -21,14 +20,18 @@ def home(home, machine):
 
 @pytest.fixture
 def run(home):
-    def run(*arguments, code=0, stdin="", **environment):
-        clean = {"HOME": home, "PATH": home / "bin", "RECALL_VAULT_EMBEDDINGS": "none", **environment}
+    def run(*arguments, code=0, stdin="", raw=False, **environment):
+        clean = dict.fromkeys(("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"), str(home))
+        clean |= {"PATH": str(home / "bin"), "RECALL_VAULT_EMBEDDINGS": "none", **environment}
+        if os.name == "nt":
+            clean |= {"SYSTEMROOT": os.environ["SYSTEMROOT"], "PATHEXT": ".EXE", "TEMP": str(home.parent)}
+            clean["PATH"] += rf";{clean['SYSTEMROOT']}\System32\WindowsPowerShell\v1.0"
         done = subprocess.run(
             [PROGRAM, *arguments], env=clean, cwd=home, input=stdin, capture_output=True, encoding="utf-8"
         )
         assert done.returncode == code, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
-        return done.stdout + done.stderr
+        return done.stdout if raw else (done.stdout + done.stderr).replace(os.sep, "/")
 
     return run
 
@@ -38,10 +41,12 @@ def findings(run):
     """What doctor finds, by status. Everything that is not well must come with a fix."""
 
     def findings(*options, code=0, **environment):
-        checks = json.loads(run(*options, "doctor", "--json", code=code, **environment))["checks"]
+        printed = run(*options, "doctor", "--json", code=code, raw=True, **environment)
+        checks = json.loads(printed)["checks"]
         assert all(check["fix"] for check in checks if check["status"] != "ok")
+        lines = [(c["status"], f"{c['subject']}: {c['detail']} {c['fix']}".replace(os.sep, "/")) for c in checks]
         return {
-            status: "\n".join(f"{c['subject']}: {c['detail']} {c['fix']}" for c in checks if c["status"] == status)
+            status: "\n".join(line for its_status, line in lines if its_status == status)
             for status in ("ok", "warning", "problem")
         }
 
@@ -53,10 +58,10 @@ def test_it_takes_the_clients_it_finds(home, run, files_in):
     assert "Choose from claude-code" in run("install-skills", "cursor", "emacs", code=1)
     (home / ".cursor").mkdir()
     (home / "bin").mkdir()
-    (home / "bin/codex").touch(0o755)
+    (home / f"bin/codex{EXE}").touch(0o755)
     before = files_in(home)
 
-    assert f'+command = "{PROGRAM}"' in run("install-skills", "--dry-run")
+    assert f'+command = "{PROGRAM.as_posix()}"' in run("install-skills", "--dry-run")
     assert files_in(home) == before
 
     output = run("install-skills")
@@ -100,7 +105,7 @@ def test_another_vault_reaches_server_and_hooks_and_is_kept(home, run, findings)
     well = findings("--vault", "my notes")["ok"]
     assert "cursor: the server answers" in well
     assert "cursor: the hook answers" in well
-    assert findings()["warning"].count(f"uses the vault {home.resolve() / 'my notes'}") == 2
+    assert findings()["warning"].count(f"uses the vault {home.resolve().as_posix()}/my notes") == 2
 
 
 def test_doctor_shows_when_hooks_fired_and_how_they_failed(home, run, findings):
@@ -115,6 +120,7 @@ def test_doctor_shows_when_hooks_fired_and_how_they_failed(home, run, findings):
     assert "no-such-client" in found["warning"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell script")
 def test_doctor_starts_the_command_that_is_really_configured(home, run, findings):
     run("install-skills", "cursor", "opencode", "workbuddy")
     dying = home / "recall-vault"

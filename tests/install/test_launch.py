@@ -31,6 +31,11 @@ def test_powershells_curly_quotes_stay_text():
     assert launch.join(["C:/O’Neil/x"], "powershell") == "& 'C:/O’’Neil/x'"
 
 
+def test_a_windows_path_in_another_script_needs_no_quotes_in_either_shell():
+    words = ["C:/Users/张三/recall-vault.exe", "hook"]
+    assert launch.join(words, "bash") == launch.join(words, "powershell") == " ".join(words)
+
+
 GIT = {"vcs": "git", "commit_id": "abc"}
 
 

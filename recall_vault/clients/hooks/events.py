@@ -117,6 +117,9 @@ def _at(payload: Record, place: str) -> object:
     if "=" in place:
         path, _, wanted = place.partition("=")
         return _at(payload, path) == wanted
+    if "~" in place:
+        path, _, part = place.partition("~")
+        return part.lower() in as_string(_at(payload, path)).lower()
     value: object = payload
     for step in place.split("."):
         if isinstance(value, list):

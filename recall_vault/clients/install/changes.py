@@ -14,7 +14,7 @@ from platformdirs import user_state_path
 from recall_vault.clients.install.documents import ConfigError
 from recall_vault.clients.install.launch import NAME
 from recall_vault.notes.redaction import masked
-from recall_vault.store.files import write_atomic
+from recall_vault.store import files
 
 Edit = Callable[[str], str]
 
@@ -65,14 +65,14 @@ def apply(change: Change) -> None:
     with _explained():
         if change.before is not None:
             stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
-            write_atomic(_backups_of(change.path) / f"{stamp}-{change.path.name}", change.before)
+            files.write_atomic(_backups_of(change.path) / f"{stamp}-{change.path.name}", change.before)
         # Claude Code rewrites its file while it runs.
         if _read(change.path) != change.before:
             raise ConfigError("another program was writing to it")
         if change.after is None:
-            change.path.unlink()
+            files.remove(change.path)
         else:
-            write_atomic(Path(os.path.realpath(change.path)), change.after)
+            files.write_atomic(Path(os.path.realpath(change.path)), change.after)
 
 
 def earlier_texts(path: Path) -> Iterator[str]:

@@ -43,7 +43,9 @@ def is_our_program(word: str) -> bool:
 
 
 def join(words: list[str], shell: Shell) -> str:
-    if shell == "bash":
+    # Claude Code on Windows falls back from bash to PowerShell, and only a line without quotes suits both.
+    is_plain_on_windows = words[0][1:2] == ":" and all(map(_PLAIN_IN_POWERSHELL.fullmatch, words))
+    if shell == "bash" and not is_plain_on_windows:
         return shlex.join(words)
     quoted = [
         word if _PLAIN_IN_POWERSHELL.fullmatch(word) else "'" + re.sub(f"[{_QUOTES}]", r"\g<0>\g<0>", word) + "'"
