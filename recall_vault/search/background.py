@@ -38,15 +38,16 @@ class Background:
             if not self._work.wait(_IDLE_SECONDS):
                 self._attempt(self._tidy)
             self._work.wait()
-            while self._work.is_set() and not self._closed.is_set():  # let a burst of writes end first
-                self._work.clear()
-                self._closed.wait(_QUIET_SECONDS)
-                if self._is_far_behind():
-                    break
+            self._attempt(self._wait_out_burst)
 
-    def _is_far_behind(self) -> bool:
-        with self._library.lock:
-            return self._channels.backlog(list(self._library.loaded.values())) > 0
+    def _wait_out_burst(self) -> None:
+        """Of writes, unless there is something to embed already."""
+        while self._work.is_set() and not self._closed.is_set():
+            self._work.clear()
+            self._closed.wait(_QUIET_SECONDS)
+            with self._library.lock:
+                if self._channels.backlog(list(self._library.loaded.values())):
+                    return
 
     def _catch_up(self) -> None:
         self._channels.load_encoder(on_download=self.wake)

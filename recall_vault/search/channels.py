@@ -32,7 +32,6 @@ class Channels:
         self.encoder: Encoder | None = None
         self.problem: str | None = None  # why the encoder is not there
         self.is_downloading = False
-        self.can_spell = False
         self._layout, self._library = layout, library
         self._loading = threading.Lock()
         self._spellings: Spellings | None = None
@@ -56,6 +55,14 @@ class Channels:
 
         return ThreadPoolExecutor(1, "side")
 
+    @property
+    def lacks_spelling(self) -> bool:
+        return SPELLING in self.wanted and not self._spellings
+
+    @property
+    def is_loading(self) -> bool:
+        return self.lacks_spelling or not (self.encoder or self.problem or self.model == models.NONE)
+
     def load_encoder(self, on_download: Callable[[], None] = lambda: None) -> None:
         """Never waits for the network: a missing model starts to download, and a later call finds it."""
         with self._loading:
@@ -78,20 +85,16 @@ class Channels:
                 self.problem = f"{self.model} does not load ({str(error)[:200]}); delete it and fetch it again"
 
     def load_spelling(self) -> None:
-        if SPELLING in self.wanted and not self.can_spell:
+        if self.lacks_spelling:
             from recall_vault.search.spelling import Spellings
 
             with self._loading:
                 self._spellings = self._spellings or Spellings()
-            self.can_spell = True
 
     def spellings(self, indexes: list[ProjectIndex]) -> "Spellings | None":
-        for index in indexes if self._spellings else ():
-            new, index.postings.new_terms = (
-                index.postings.bm25.postings if index.postings.new_terms is None else index.postings.new_terms,
-                [],
-            )
-            self._spellings.add(new)  # type: ignore[union-attr]
+        if self._spellings:
+            for index in indexes:
+                self._spellings.add(index.postings.take_new_terms())
         return self._spellings
 
     def vectors(self, index: ProjectIndex) -> "Vectors | None":

@@ -7,7 +7,7 @@ from recall_vault.notes import times
 from recall_vault.notes.note import Note
 from recall_vault.search import languages, models, passages
 from recall_vault.search.background import Background
-from recall_vault.search.channels import SPELLING, Channels
+from recall_vault.search.channels import Channels
 from recall_vault.search.index import ProjectIndex
 from recall_vault.search.library import Library
 from recall_vault.store.layout import Layout
@@ -45,7 +45,7 @@ class Engine:
         is_first, self._has_answered = not self._has_answered, True
         if not is_first or not self._watch:
             self.channels.load_encoder(self._wake)
-        if is_first and not self._is_loaded():
+        if is_first and self.channels.is_loading:
             if hits := self._rank(indexes, query, limit, admits):
                 return hits
             self.channels.load_encoder(self._wake)
@@ -127,10 +127,6 @@ class Engine:
         if self._background:
             self._background.wake()
 
-    def _is_loaded(self) -> bool:
-        has_encoder = bool(self.channels.encoder or self.channels.problem) or self.channels.model == models.NONE
-        return has_encoder and (self.channels.can_spell or SPELLING not in self.channels.wanted)
-
     def _rank(self, indexes: list[ProjectIndex], query: str, limit: int, admits: Admits) -> "list[Hit]":
         from recall_vault.search.haystack import Haystack
         from recall_vault.search.ranking import rank
@@ -140,7 +136,6 @@ class Engine:
             self._wake()
         else:
             for index in indexes if backlog else ():
-                self.channels.embed(
-                    index, most=max(1, _EMBED_WITHOUT_BACKGROUND * self.channels.backlog([index]) // backlog)
-                )
+                share = _EMBED_WITHOUT_BACKGROUND * self.channels.backlog([index]) // backlog
+                self.channels.embed(index, most=max(1, share))
         return rank(Haystack(indexes, self.channels, admits), query, limit, times.now(), self.usage.of)

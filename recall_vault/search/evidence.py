@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from recall_vault.search.arrays import product
 from recall_vault.search.haystack import Haystack
 from recall_vault.search.terms import QueryWord, fold
 
@@ -53,11 +54,12 @@ def from_tokens(
     late, plain = np.zeros((2, len(places)))
     if understood.any():
         packed = np.frombuffer(b"".join(bits), np.uint8).reshape(-1, width)
-        ones = np.unpackbits(packed, axis=1, count=query.tokens.shape[1]).astype(np.float32)
+        ones = np.unpackbits(packed, axis=1, count=query.tokens.shape[1])
         scaled = query.tokens / np.linalg.norm(query.tokens, axis=1, keepdims=True)
         scaled /= _SIGN_COSINE * math.sqrt(query.tokens.shape[1])
         starts = (lengths.cumsum() - lengths)[lengths > 0]
-        best = 2 * np.maximum.reduceat(ones @ scaled.T, starts) - scaled.sum(axis=1)  # bits stand for ±1
+        sums = product(ones, scaled.T.copy())
+        best = 2 * np.maximum.reduceat(sums, starts) - scaled.sum(axis=1)  # bits stand for ±1
         weights = _token_weights(haystack, words, query)
         plain[lengths > 0] = best @ weights / weights.sum()
         # A token that every candidate matches alike, such as the project's name, tells none apart.

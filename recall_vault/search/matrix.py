@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from recall_vault.search.arrays import Floats, Rows, with_room
+from recall_vault.search.arrays import Floats, Rows, product, with_room
 
 
 class Matrix:
@@ -37,12 +37,7 @@ class Matrix:
         return bool(self._scales[row])
 
     def cosines(self, vector: Floats, rows: Rows) -> Floats:
-        # In pieces that stay in the processor's cache.
-        pieces = [
-            self._values.take(rows[at : at + 256], 0).astype(np.float32) @ vector for at in range(0, len(rows), 256)
-        ]
-        cosines: Floats = np.concatenate([np.zeros(0, np.float32), *pieces]) * self._scales[rows]
-        return cosines
+        return product(self._values.take(rows, 0), vector) * self._scales[rows]
 
     def shortlist(self, vector: Floats, count: int) -> Rows:
         """At least `count` rows: those whose signs differ least from the vector's."""

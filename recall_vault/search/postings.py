@@ -1,6 +1,7 @@
 """A project's passages, one row each, and the terms that they hold."""
 
 import zlib
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,8 @@ class Postings:
         self.paths: list[str] = saved[1]  # by row; "" in a free one
         self.table: Any = np.frombuffer(saved[2], ROW).copy()
         self.bm25 = Bm25(saved[3])
-        self.new_terms: list[str] | None = None  # for the spelling channel, once it follows these postings
-        self.new_rows: set[int] | None = None  # for the dense channel, likewise
+        self._new_terms: list[str] | None = None
+        self._changed_rows: set[int] | None = None
         self._free_rows: list[int] = np.flatnonzero(self.table["key"][: len(self.paths)] == 0).tolist()
         in_use = self.table["language"][self.table["key"] != 0]
         self._language_counts: list[int] = np.bincount(in_use, minlength=len(languages.LANGUAGES)).tolist()
@@ -37,6 +38,16 @@ class Postings:
         start, end, *_ = self.table[row].item()
         return start, end
 
+    def take_new_terms(self) -> Collection[str]:
+        """For the spelling channel: every term at first, then those added since it last asked."""
+        new, self._new_terms = self._new_terms, []
+        return self.bm25.postings.keys() if new is None else new
+
+    def take_changed_rows(self) -> Collection[int]:
+        """For the dense channel: the rows filled or freed since it last asked."""
+        changed, self._changed_rows = self._changed_rows, set()
+        return changed or ()
+
     def add(self, note: Note) -> None:
         rows = self.rows[note.path] = []
         standing = note.priority << 60 | int(min(max(note.created, 0), 2**35)) << 24
@@ -48,10 +59,10 @@ class Postings:
             self.table[row] = (start, end, key, standing - start, languages.LANGUAGES.index(language))
             self._language_counts[languages.LANGUAGES.index(language)] += 1
             new_terms = self.bm25.add(row, found)
-            if self.new_terms is not None:
-                self.new_terms += new_terms
-        if self.new_rows is not None:
-            self.new_rows.update(rows)
+            if self._new_terms is not None:
+                self._new_terms += new_terms
+        if self._changed_rows is not None:
+            self._changed_rows.update(rows)
 
     def remove(self, note: Note) -> None:
         rows = self.rows.pop(note.path)
@@ -62,8 +73,8 @@ class Postings:
             self.table[row], self.paths[row] = 0, ""
         self.bm25.remove(rows, held)
         self._free_rows += rows
-        if self.new_rows is not None:
-            self.new_rows.update(rows)
+        if self._changed_rows is not None:
+            self._changed_rows.update(rows)
 
     def _take_row(self, path: str) -> int:
         if not self._free_rows:

@@ -1,7 +1,7 @@
 """One project's embeddings: sentence vectors in memory, token vectors on disk at one bit a dimension."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -22,20 +22,12 @@ class Vectors:
         self.cache = VectorCache(cache_folder / f"vectors-{encoder.identity}.db")
         self.matrix = Matrix(encoder.dimensions)
         self.waiting: dict[int, list[int]] = {}  # rows by the key of the text that they still need embedded
-        self._postings.new_rows = set(range(len(self._postings.paths)))
+        self._postings.take_changed_rows()
+        self._follow(range(len(self._postings.paths)))
 
     def follow_index(self) -> None:
-        if not (new_rows := self._postings.new_rows):
-            return
-        rows = np.fromiter(new_rows, np.intp)
-        new_rows.clear()
-        self.matrix.clear(rows, len(self._postings.paths))
-        passages = self._postings.table[rows]
-        wanted = (passages["key"] != 0) & self._encoder.readable[passages["language"]]
-        keys = passages["key"][wanted].tolist()
-        for key, row in zip(keys, rows[wanted].tolist(), strict=True):
-            self.waiting.setdefault(key, []).append(row)
-        self._load(sorted(set(keys)))
+        if changed := self._postings.take_changed_rows():
+            self._follow(changed)
 
     def next_texts(self, most: int, *, look_again: bool) -> dict[int, str]:
         """Waiting texts by key, newest first. `look_again` first takes what other processes have embedded."""
@@ -74,6 +66,16 @@ class Vectors:
                 is_own = other.name.startswith(self.cache.path.name)
                 if not is_own and time.time() - other.stat().st_mtime > _OTHER_MODELS_KEPT_SECONDS:
                     other.unlink()
+
+    def _follow(self, changed: Collection[int]) -> None:
+        rows = np.fromiter(changed, np.intp)
+        self.matrix.clear(rows, len(self._postings.paths))
+        passages = self._postings.table[rows]
+        wanted = (passages["key"] != 0) & self._encoder.readable[passages["language"]]
+        keys = passages["key"][wanted].tolist()
+        for key, row in zip(keys, rows[wanted].tolist(), strict=True):
+            self.waiting.setdefault(key, []).append(row)
+        self._load(sorted(set(keys)))
 
     def _load(self, keys: Sequence[int]) -> None:
         found = self.cache.read("sentences", keys)
