@@ -12,6 +12,7 @@ import pytest
 from recall_vault import VaultError
 from recall_vault.store import files
 from recall_vault.store.sync import plan
+from recall_vault.store.sync.scanner import Scanner
 from tests.support import COMMAND, LONG_RUN, git
 from tests.sync.machines import Machine, hook, settle
 
@@ -124,6 +125,22 @@ def test_a_note_saved_by_hand_between_the_merge_and_its_writing_survives(a, b, m
     a.sync()
     assert a.texts() == [f"{first}\nTyped meanwhile." for first in ("Edited on a.", "Note 1.", "Note 2.")]
     assert a.read(notes[2])["archived"]
+
+
+def test_a_note_that_is_briefly_away_during_the_scan_is_not_sent_as_a_deletion(a, b, monkeypatch):
+    note = a.remember("Deploys run at noon.")
+    settle(a, b)
+    scan = Scanner.scan
+
+    def scan_while_it_is_away(scanner, committed):
+        monkeypatch.setattr(Scanner, "scan", scan)
+        a.vault.delete_memory(note)
+        seen = scan(scanner, committed)
+        a.vault.restore(note)
+        return seen
+
+    monkeypatch.setattr(Scanner, "scan", scan_while_it_is_away)
+    assert a.sync()["sent"] == []
 
 
 def test_others_write_while_the_push_is_under_way_and_a_lost_race_is_retried(a, b, remote):

@@ -8,6 +8,7 @@ import pytest
 
 from recall_vault import VaultError
 from recall_vault.notes.redaction import ALLOW_MARKER
+from recall_vault.store.sync.repository import Repository
 from tests.support import git
 from tests.sync.machines import every_object, hook, settle, tracked
 
@@ -138,6 +139,28 @@ def test_a_note_that_an_ignore_rule_holds_back_is_reported_and_not_deleted_elsew
     assert b.texts() == ["Deploys run at noon."]
 
 
+def test_ignore_rules_hold_whatever_git_is_told_about_patterns(a, remote, monkeypatch):
+    monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
+    a.save(".gitignore", "drafts/\n")
+    a.save("shared/drafts/plan.md", "tangerine")
+    a.sync()
+    assert b"tangerine" not in every_object(remote)
+
+
+def test_nothing_is_sent_if_the_ignore_rules_cannot_be_read(a, remote, monkeypatch):
+    a.sync()
+    a.remember("tangerine")
+    run = Repository.run
+    monkeypatch.setattr(
+        Repository,
+        "run",
+        lambda self, *words, **options: run(self, *words, *["--broken"] * ("check-ignore" in words), **options),
+    )
+    with pytest.raises(VaultError, match="git check-ignore"):
+        a.sync()
+    assert b"tangerine" not in every_object(remote)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_secret_stops_the_sync_before_it_is_committed(a, remote, encoding):
     a.sync()
@@ -186,7 +209,8 @@ def test_files_meant_to_be_encrypted_are_not_sent_in_the_clear(a):
 
 def plant(remote, entries):
     """Commit (mode, path, content) to the remote, whatever the path."""
-    stream = b"commit refs/heads/main\ncommitter x <x@example.com> 0 +0000\ndata 0\nfrom refs/heads/main^0\n"
+    branch = git(remote, "symbolic-ref", "HEAD")
+    stream = f"commit {branch}\ncommitter x <x@example.com> 0 +0000\ndata 0\nfrom {branch}^0\n".encode()
     for mode, path, content in entries:
         stream += f"M {mode} inline {path}\ndata {len(content.encode())}\n{content}\n".encode()
     subprocess.run(["git", "-C", remote, "fast-import", "--quiet"], input=stream, check=True)

@@ -1,6 +1,7 @@
 """Setting up, the command's output, and living beside git used by hand."""
 
 import json
+import re
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -56,6 +57,8 @@ def test_a_running_server_finds_what_a_sync_brought(a, b, monkeypatch):
 
 @pytest.mark.parametrize("with_readme", [False, True])
 def test_the_remotes_own_branch_is_used(a, remote, tmp_path, with_readme):
+    if not with_readme and [int(each) for each in re.findall(r"\d+", git(remote, "version"))] < [2, 31]:
+        pytest.skip("this git cannot learn what an empty remote calls its branch")
     git(remote, "symbolic-ref", "HEAD", "refs/heads/trunk")
     if with_readme:
         git(tmp_path, "clone", remote, "seed")
@@ -210,6 +213,40 @@ def test_a_login_that_fails_neither_waits_nor_shows_credentials(a, credentials, 
             server.shutdown()
     assert "tangerine" not in str(failure.value)
     assert not any(b"tangerine" in file.read_bytes() for file in a.root.rglob("*") if file.is_file())
+
+
+def test_a_git_that_is_too_old_is_named(a, monkeypatch):
+    monkeypatch.setattr("recall_vault.store.sync.repository.OLDEST_GIT", (99, 1))
+    with pytest.raises(VaultError, match=r"needs git 99\.1 or later, but found git version \d"):
+        a.sync()
+
+
+def test_commits_hold_the_trees_that_git_itself_would_write(a, b, remote):
+    steps = [
+        ["shared/a/x.md", "shared/a.md", "shared/a-b/y.md", "shared/a0", "shared/é/深/z.md"],
+        ["shared/a", "shared/a.md", "shared/a0/now a folder.md"],
+        [],
+    ]
+    for names in steps:
+        shutil.rmtree(a.root / "shared", ignore_errors=True)
+        for name in names:
+            a.save(name, f"Text of {name}")
+        settle(a, b)
+        git(a.root, "read-tree", "--empty")
+        git(a.root, "add", "-A")
+        assert git(a.root, "write-tree") == git(remote, "rev-parse", "HEAD^{tree}")
+        assert sorted(b.files()) == sorted(names)
+    git(remote, "fsck", "--strict")
+
+
+def test_many_files_at_once_arrive_and_go(a, b, monkeypatch):
+    monkeypatch.setattr("recall_vault.store.sync.plan._MOST_FLUSHED_SINGLY", 0)
+    notes = [a.remember(f"Note {number}.") for number in range(3)]
+    settle(a, b)
+    a.vault.archive_memory(notes[0])
+    a.vault.rename_project("shop", "store")
+    settle(a, b)
+    assert len(b.texts()) == 3 and a.files() == b.files()
 
 
 def test_without_git_the_message_says_so(a, monkeypatch):

@@ -1,10 +1,10 @@
 """The three-way merge of whole vaults. It has no way to fail: what cannot be merged is kept twice."""
 
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from recall_vault.notes.note import Note
+from recall_vault.store.files import folded
 from recall_vault.store.layout import SHARED
 from recall_vault.store.sync import paths
 from recall_vault.store.sync.contents import merge_file
@@ -147,9 +147,9 @@ class _Merger:
     def _separate_namesakes(self) -> None:
         """On most disks `Port.md` is `port.md`, and on none can a file have a folder's name."""
         folders = {path.rpartition("/")[0] for path in self._files}
-        taken = {_folded(folder[:at]) for folder in folders for at in _ends(folder)}
+        taken = {folded(each) for folder in folders for each in paths.with_folders(folder)}
         for path in sorted(self._files, key=lambda path: (path not in self._theirs, path)):
-            if (name := _folded(path)) in taken:
+            if (name := folded(path)) in taken:
                 content = self._files.pop(path)
                 self._files[paths.beside(path, content, self._files)] = content
             taken.add(name)
@@ -157,11 +157,3 @@ class _Merger:
 
 def _has_files(tree: Tree, folder: str) -> bool:
     return any(path.startswith(folder) for path in tree)
-
-
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
-
-
-def _ends(folder: str) -> list[int]:
-    return [at for at, char in enumerate(f"{folder}/") if char == "/"]

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count
 
 from recall_vault.notes.note import digest
+from recall_vault.store.files import folded
 from recall_vault.store.layout import SHARED
 from recall_vault.store.projects import Identity
 from recall_vault.store.sync import paths
@@ -18,12 +20,19 @@ class Folders:
 
     def __init__(self, repository: Repository, tree: Tree) -> None:
         self._repository, self._tree = repository, tree
-        self.files: dict[str, Tree] = {}
-        for path, content in tree.items():
+        folders = {path.rpartition("/")[0] for path in tree}
+        names = {paths.project_of(f"{folder}/{paths.SETTINGS}") for folder in folders} - {"", SHARED}
+        self.keys = {name: self._identity(name) for name in sorted(names)}
+
+    @cached_property
+    def files(self) -> dict[str, Tree]:
+        """By project. Needed only after a rename."""
+        found: dict[str, Tree] = {name: {} for name in self.keys}
+        for path, content in self._tree.items():
             project, inside = paths.split(path)
-            if project not in ("", SHARED):
-                self.files.setdefault(project, {})[inside] = content
-        self.keys = {name: self._identity(self.files[name]) for name in sorted(self.files)}
+            if project in found:
+                found[project][inside] = content
+        return found
 
     def went_to(self, later: "Folders") -> dict[str, str]:
         """Each project's name in `later`, after renames and merges. A deleted one is left out."""
@@ -47,8 +56,8 @@ class Folders:
                     tree[paths.beside(path, content, tree)] = content
         return tree
 
-    def _identity(self, files: Tree) -> Identity:
-        content = files.get(paths.SETTINGS)
+    def _identity(self, name: str) -> Identity:
+        content = self._tree.get(paths.join(name, paths.SETTINGS))
         return identity_of(self._repository.read(content) if content else b"")
 
     def _later_name(self, name: str, later: "Folders") -> str | None:
@@ -105,14 +114,14 @@ class Naming:
     def _join_strangers(self) -> None:
         """By remote first; a root commit or a name alone pairs only folders that have no partner yet."""
         pairs = [(own, other) for own in self._ours.keys for other in self._theirs.keys]
-        pairs.sort(key=lambda pair: pair[0].casefold() != pair[1].casefold())
+        pairs.sort(key=lambda pair: folded(pair[0]) != folded(pair[1]))
         for own, other in pairs:
             if set(self._ours.keys[own].remotes) & set(self._theirs.keys[other].remotes):
                 self._join((self._ours, own), (self._theirs, other))
         for by_name in (False, True):
             for own, other in pairs:
                 keys = self._ours.keys[own], self._theirs.keys[other]
-                same_name = own.casefold() == other.casefold() and not _are_unrelated(*keys)
+                same_name = folded(own) == folded(other) and not _are_unrelated(*keys)
                 fits = same_name if by_name else _is_same_repository(*keys)
                 if fits and self._is_alone((self._ours, own)) and self._is_alone((self._theirs, other)):
                     self._join((self._ours, own), (self._theirs, other))
@@ -135,8 +144,8 @@ class Naming:
 
         for member in sorted(self._groups, key=preference):
             if member not in self._names:
-                name = next(each for each in _candidates(member) if each.casefold() not in taken)
-                taken.add(name.casefold())
+                name = next(each for each in _candidates(member) if folded(each) not in taken)
+                taken.add(folded(name))
                 self._names.update(dict.fromkeys(self._groups[member], name))
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Container
+from itertools import accumulate
 
 from recall_vault.notes.note import digest
 from recall_vault.store import scanning
@@ -13,6 +14,7 @@ Changes = dict[str, str | None]  # None deletes
 
 LARGEST_BYTES = 50 * 1024 * 1024
 SETTINGS = "project.toml"
+TOO_LARGE, ODD = "it is over the limit of 50 MB", "its name is not safe on every disk"
 
 # In any letter case, because on most disks `Journal` is `journal`.
 _MACHINE_ONLY = re.compile(r"(?i)(?:\.local|journal|history|config\.toml)[. ]*(?:/|\Z)")
@@ -70,6 +72,11 @@ def join(project: str, path: str) -> str:
     return f"{SHARED}/{path}" if project == SHARED else f"projects/{project}/{path}"
 
 
+def with_folders(path: str) -> list[str]:
+    """`a`, `a/b` and `a/b/c`."""
+    return list(accumulate(path.split("/"), "{}/{}".format))
+
+
 def is_note(path: str) -> bool:
     project, inside = split(path)
     return bool(project) and scanning.is_note(inside)
@@ -95,4 +102,5 @@ def beside(path: str, content_id: str, taken: Container[str]) -> str:
 
 def difference(old: Tree, new: Tree) -> Changes:
     changed: Changes = {path: content for path, content in new.items() if old.get(path) != content}
-    return changed | dict.fromkeys(old.keys() - new.keys())
+    kept = len(new) - sum(path not in old for path in changed)
+    return changed | dict.fromkeys(old.keys() - new.keys() if kept < len(old) else ())

@@ -2,7 +2,6 @@
 
 import marshal
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -39,8 +38,7 @@ def unfinished(layout: Layout) -> Plan | None:
 
 
 def discard(layout: Layout) -> None:
-    _file(layout).unlink(missing_ok=True)
-    files.sync_folder(layout.local)
+    files.remove(_file(layout))
 
 
 class _EditedMeanwhile(Exception):
@@ -52,35 +50,35 @@ class Applier:
 
     def __init__(self, layout: Layout, plan: Plan) -> None:
         self._layout, self._plan = layout, plan
-        self._flush_each = len(plan.steps) <= _MOST_FLUSHED_SINGLY or not hasattr(os, "sync")
+        self._flush_each = len(plan.steps) <= _MOST_FLUSHED_SINGLY
+        self._unflushed: list[Path] = []
         self.conflicts: list[str] = []
-
-    def drop_half_written(self) -> None:
-        """After a kill: such a file would keep a renamed project's old folder alive."""
-        for folder in {path.rpartition("/")[0] for path in self._plan.steps if paths.project_of(path)}:
-            for file in _place(self._layout, folder).glob(f".{'[0-9a-f]' * 16}.tmp"):
-                file.unlink()
 
     def run(self) -> None:
         steps = self._plan.steps
         # `sync = false` is the first thing to arrive in a folder, and the last to leave.
         writes = sorted((path for path in steps if steps[path][1] is not None), key=paths.is_settings, reverse=True)
         removals = sorted((path for path in steps if steps[path][1] is None), key=paths.is_settings)
-        # Writes go first, so a moved note is never absent. But on most disks `Shop/a` is `shop/a`.
-        wanted = {place.casefold() for path in writes for place in _with_folders(path)}
-        blocked = {path for path in removals if path.casefold() in wanted}
+        # Writes go first, so a moved note is never absent. But what has a new file's or folder's name must give way.
+        new_files = set(map(files.folded, writes))
+        new_names = {name for path in new_files for name in paths.with_folders(path)}
+        blocked = {
+            path
+            for path in removals
+            if files.folded(path) in new_names or not new_files.isdisjoint(paths.with_folders(files.folded(path)))
+        }
         for path in filter(blocked.__contains__, removals):
             self._remove(path)
         for path in writes:
             before, after = steps[path]
             self._write(path, before, after or b"")
-        if not self._flush_each:
-            os.sync()
+        files.sync_all(self._unflushed)
         for path in removals:
             if path not in blocked:
                 self._remove(path)
-        if removals and not self._flush_each:
-            os.sync()
+        for folder in {folder for path in removals for folder in paths.with_folders(path)[:-1]}:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                files.sync_folder(self._layout.root / folder)
 
     def _write(self, path: str, before: bytes | None, after: bytes) -> None:
         file = _place(self._layout, path)
@@ -104,6 +102,7 @@ class Applier:
 
             with suppress(_EditedMeanwhile):
                 files.write_atomic(file, written[path], durable=self._flush_each, before_replacing=check_unchanged)
+                self._unflushed += [] if self._flush_each else [file]
                 return
 
     def _remove(self, path: str) -> None:
@@ -118,16 +117,14 @@ class Applier:
         else:
             return  # an edit beats a delete
         if _read(file) == current:
-            file.unlink()
-            if self._flush_each:
-                files.sync_folder(file.parent)
+            files.remove(file, durable=False)
             self._drop_empty_folders(path)
 
     def _drop_empty_folders(self, path: str) -> None:
         if paths.is_settings(path):
             _prune((self._layout.root / path).parent)
         with suppress(OSError):
-            for folder in reversed(list(_with_folders(path))[:-1]):
+            for folder in reversed(paths.with_folders(path)[:-1]):
                 (self._layout.root / folder).rmdir()
 
     def _keep_version(self, path: str, data: bytes, reason: str) -> None:
@@ -152,10 +149,6 @@ def _guards_notes(settings: Path, data: bytes) -> bool:
     )
 
 
-def _with_folders(path: str) -> Iterator[str]:
-    return (path[:at] for at, char in enumerate(f"{path}/") if char == "/")
-
-
 def _prune(folder: Path) -> None:
     """Remove it, if there are only empty folders in it."""
     for each, _, _ in os.walk(folder, topdown=False):
@@ -166,7 +159,7 @@ def _prune(folder: Path) -> None:
 def _place(layout: Layout, path: str) -> Path:
     """Stricter than `Layout.inside`: a link that stays in the vault could still lead into `.git`."""
     place = layout.root / path
-    if os.path.normcase(os.path.realpath(place)) != os.path.normcase(place):
+    if os.path.normcase(files.real_path(place)) != os.path.normcase(place):
         raise VaultError(
             f"The remote changed {place}, which here is a symbolic link or lies behind one. "
             "Replace the link with a real folder or file, then sync again."
@@ -175,10 +168,9 @@ def _place(layout: Layout, path: str) -> Path:
 
 
 def _read(file: Path) -> bytes | None:
-    try:
-        return file.read_bytes()
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return None
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return None if file.is_dir() else files.patiently(file.read_bytes)
+    return None
 
 
 def _file(layout: Layout) -> Path:

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import socket
 import subprocess
 import sys
 import tempfile
@@ -18,14 +17,15 @@ from recall_vault.errors import VaultError
 from recall_vault.notes.redaction import masked
 from recall_vault.store import git
 from recall_vault.store.sync import paths
-from recall_vault.store.sync.paths import Changes, Tree
+from recall_vault.store.sync.paths import Tree
 
-SENT = "refs/recall-vault/sent"  # a commit that may or may not have reached the remote
+OLDEST_GIT = (2, 20)
 
 _OVERRIDES = (
     f"core.hooksPath={os.devnull}",
-    f"core.excludesFile={os.devnull}",  # a global `build/` or `archived/` was not written with notes in mind
-    "core.fsmonitor=false",
+    "core.excludesFile=",  # a global `build/` or `archived/` was not written with notes in mind
+    "core.fsmonitor=",  # before git 2.36, `false` would name a program to run
+    "core.longPaths=true",
     "core.protectHFS=true",
     "core.protectNTFS=true",
     "core.fsync=committed",
@@ -35,10 +35,12 @@ _OVERRIDES = (
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
 _UNATTENDED_SECONDS = 300
 _LOCK_GRACE_SECONDS = 2
+_NO_FILTER = ("unspecified", "unset")
 
 
 class GitFailed(VaultError):
-    def __init__(self, command: str, said: str) -> None:
+    def __init__(self, command: str, said: str, status: int | None = None) -> None:
+        self.status = status
         self.said = " ".join(without_credentials(said).split())[:600]
         super().__init__(f"`git {command}` failed in the vault: {self.said} Fix that, then sync again.")
 
@@ -57,12 +59,18 @@ class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.in_memory: dict[str, bytes] = {}  # nothing enters git's store before the secret scan
+        self.vetted: Tree = {}  # files known to be fit to travel, which `contents` need not test again
         self._contents: dict[str | None, Contents] = {None: Contents({}, {}, [])}
         self._reader: subprocess.Popen[bytes] | None = None
 
     def close(self) -> None:
         if self._reader:
             self._reader.communicate()
+
+    def check_version(self) -> None:
+        said = self.run("version").strip()
+        if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
+            raise VaultError(f"Sync needs git {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later, but found {said}. Upgrade it.")
 
     def run(
         self, *arguments: str, stdin: bytes = b"", network: bool = False, env: Mapping[str, str] | None = None
@@ -84,13 +92,13 @@ class Repository:
         except subprocess.TimeoutExpired:
             raise GitFailed(arguments[0], "It did not finish in five minutes.") from None
         if done.returncode:
-            raise GitFailed(arguments[0], done.stderr.decode(errors="replace"))
+            raise GitFailed(arguments[0], done.stderr.decode(errors="replace"), done.returncode)
         return os.fsdecode(done.stdout)
 
-    def ask(self, *arguments: str, stdin: bytes = b"") -> str:
+    def ask(self, *arguments: str) -> str:
         """What git prints, or "" where it answers no by failing."""
         try:
-            return self.run(*arguments, stdin=stdin).rstrip("\n")
+            return self.run(*arguments).rstrip("\n")
         except GitFailed:
             return ""
 
@@ -103,24 +111,26 @@ class Repository:
 
     def contents(self, commit: str | None) -> Contents:
         if commit not in self._contents:
-            found = Contents({}, {}, [])
-            vetted = next(reversed(self._contents.values())).files
-            for entry in self.run("ls-tree", "-r", "-l", "-z", str(commit)).split("\0")[:-1]:
+            found, unknown, vetted = Contents({}, {}, []), {}, self.vetted
+            for entry in self.run("ls-tree", "-r", "-z", str(commit)).split("\0")[:-1]:
                 facts, _, path = entry.partition("\t")
-                mode, _, content_id, size = facts.split()
-                if vetted.get(path) == content_id and mode == "100644":
+                is_file, content_id = facts.startswith("100"), facts.removeprefix("100644 blob ")
+                if vetted.get(path) == content_id:
                     found.files[path] = content_id
                 elif paths.never_travels(path):
                     found.machine_only.extend([path] * paths.is_machine_only(path))
-                elif not mode.startswith("100"):
+                elif not is_file:
                     found.skipped[path] = "it is a symbolic link or a submodule"
                 elif paths.is_odd(path):
-                    found.skipped[path] = "its name is not safe on every disk"
-                elif int(size) > paths.LARGEST_BYTES:
-                    found.skipped[path] = "it is over the limit of 50 MB"
+                    found.skipped[path] = paths.ODD
+                else:
+                    unknown[path] = facts.split()[2]
+            for (path, content_id), size in zip(unknown.items(), self._sizes(unknown.values()), strict=True):
+                if size > paths.LARGEST_BYTES:
+                    found.skipped[path] = paths.TOO_LARGE
                 else:
                     found.files[path] = content_id
-            self._contents[commit] = found
+            self._contents[commit], self.vetted = found, found.files
         return self._contents[commit]
 
     def check_paths(self, commit: str) -> None:
@@ -154,27 +164,6 @@ class Repository:
         self.in_memory[content_id] = data = reader.stdout.read(int(facts[2]) + 1)[:-1]
         return data
 
-    def commit(self, parent: str | None, changes: Changes) -> str:
-        """Makes it `SENT`, and leaves the branch where it is."""
-        count = f"{len(changes)} file{'s' * (len(changes) != 1)}"
-        message = f"Sync {count} from {socket.gethostname()}\n".encode()
-        stream = [f"reset {SENT}\ncommit {SENT}\ncommitter {self._signature()}\n".encode(), _data(message)]
-        stream += [f"from {parent}\n".encode()] if parent else []
-        stream += [b"D %b\n" % _quoted(path) for path, content in changes.items() if not content]
-        for path, content in changes.items():
-            stream += [b"M 100644 inline %b\n" % _quoted(path), _data(self.read(content))] if content else []
-        stream.append(b"done\n")
-        importing = ("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--force", "--done")
-        self.run(*importing, stdin=b"".join(stream))
-        return self.run("rev-parse", SENT).strip()
-
-    def join_histories(self, own: str, remote: str) -> str:
-        """A commit with the remote's files: what `own` changed is in the vault's files, and goes out next."""
-        tree, who = self.run("rev-parse", f"{remote}^{{tree}}").strip(), self._signature()
-        text = f"tree {tree}\nparent {remote}\nparent {own}\nauthor {who}\ncommitter {who}\n\n"
-        text += f"Join commits made by hand on {socket.gethostname()}\n"
-        return self.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=text.encode()).strip()
-
     def move_head(self, commit: str | None) -> None:
         """Touches no file. The index goes first, because the branch tells a later sync that this is done."""
         self.run("read-tree", *(["--reset", commit] if commit else ["--empty"]))
@@ -183,7 +172,12 @@ class Repository:
     def ignored(self, candidates: Iterable[str]) -> set[str]:
         # `./` keeps a name that starts with a colon from being read as a pattern.
         listed = b"".join(os.fsencode(f"./{path}\0") for path in candidates)
-        found = self.ask("check-ignore", "--no-index", "--stdin", "-z", stdin=listed) if listed else ""
+        try:
+            found = self.run("check-ignore", "--no-index", "--stdin", "-z", stdin=listed) if listed else ""
+        except GitFailed as error:
+            if error.status != 1:  # which means that none is. Any other failure must not let them all through
+                raise
+            found = ""
         return {path.removeprefix("./") for path in found.split("\0")[:-1]}
 
     def filtered(self, candidates: Iterable[str]) -> list[str]:
@@ -207,24 +201,13 @@ class Repository:
     def _algorithm(self) -> str:
         return self.ask("config", "--local", "extensions.objectFormat") or "sha1"
 
-    def _signature(self) -> str:
-        return (
-            self.ask("var", "GIT_COMMITTER_IDENT") or f"recall-vault <recall-vault@localhost> {int(time.time())} +0000"
-        )
+    def _sizes(self, content_ids: Iterable[str]) -> list[int]:
+        listed = "".join(f"{content_id}\n" for content_id in content_ids).encode()
+        said = self.run("cat-file", "--buffer", "--batch-check=%(objectsize)", stdin=listed) if listed else ""
+        return [int(line) if line.isdecimal() else 0 for line in said.splitlines()]  # `read` names a missing one
 
     def _command(self, *arguments: str) -> list[str]:
         # Named outright, or git would climb to a repository around the vault, such as the user's dotfiles.
         place = [f"--git-dir={self.root / '.git'}", f"--work-tree={self.root}"]
         overrides = [part for override in _OVERRIDES for part in ("-c", override)]
-        return ["git", *place * (arguments[0] not in ("init", "clone")), *overrides, *arguments]
-
-
-_NO_FILTER = ("unspecified", "unset")
-
-
-def _data(content: bytes) -> bytes:
-    return b"data %d\n%b\n" % (len(content), content)
-
-
-def _quoted(path: str) -> bytes:
-    return b'"%b"' % re.sub(rb'["\\\n]', lambda found: b"\\%03o" % found[0][0], os.fsencode(path))
+        return [git.program(), *place * (arguments[0] not in ("init", "clone", "version")), *overrides, *arguments]

@@ -15,14 +15,15 @@ from typing import NamedTuple
 from recall_vault.errors import VaultError
 from recall_vault.store import files
 from recall_vault.store.layout import SHARED, Layout
-from recall_vault.store.sync import paths, plan, protection, remote
+from recall_vault.store.sync import commits, paths, plan, protection, remote
+from recall_vault.store.sync.commits import SENT
 from recall_vault.store.sync.merge import merge
 from recall_vault.store.sync.moves import find_moves
 from recall_vault.store.sync.naming import Folders
 from recall_vault.store.sync.outgoing import Blocker, Gate
 from recall_vault.store.sync.paths import Changes, Tree, project_of
 from recall_vault.store.sync.remote import Remote, Unreachable
-from recall_vault.store.sync.repository import SENT, GitFailed, Repository
+from recall_vault.store.sync.repository import GitFailed, Repository
 from recall_vault.store.sync.scanner import Scanner
 
 _ATTEMPTS = 8
@@ -66,13 +67,15 @@ def opened(layout: Layout, host: Host) -> Iterator["Session"]:
         raise VaultError("Another sync has been running for two minutes. Let it finish, or stop it.") from None
     repository = Repository(layout.root)
     try:
+        repository.check_version()
         if running.exists() and remote.is_set_up(layout.root) and repository.ask("rev-parse", "--git-dir"):
             repository.drop_stale_locks(since=running.stat().st_mtime)
-        files.write_atomic(running, b"")
+        running.touch()
+        files.sync_folder(layout.local)
         yield Session(layout, repository, host)
     finally:
         repository.close()
-        running.unlink(missing_ok=True)
+        files.remove(running, durable=False)
         lock.release()
 
 
@@ -140,7 +143,8 @@ class Session:
         base = self._base(head, tip)
         shared, committed = repository.contents(base), repository.contents(head).files
         # Before the lock is taken: this reads and scans every changed file, and later passes need not.
-        self._gate.check(self._gate.outgoing(shared, self._scanner.scan(committed)).changes, shared.files)
+        scan = self._scanner.scan(committed)
+        self._gate.check(self._gate.outgoing(shared, scan).changes, shared.files)
         theirs = repository.contents(tip)
         if tip and tip != base:
             repository.check_paths(tip)
@@ -149,7 +153,7 @@ class Session:
             repository.read(content)
         end = self._next_head(head, tip, base)
         with self._host.writing():
-            scan = self._scanner.scan(committed)
+            scan = self._scanner.confirm(scan, committed)
             merged = merge(repository, shared.files, scan.files, incoming)
             changes = paths.difference(scan.files, merged.files)
             for path in changes.keys() & scan.skipped.keys():
@@ -173,7 +177,7 @@ class Session:
         if not head or head == base or (tip and repository.ask("merge-base", head, tip) == head):
             return tip
         if self._gate.may_send_history(head, tip):
-            return head if not tip or tip == base else repository.join_histories(head, tip)
+            return head if not tip or tip == base else commits.join_histories(repository, head, tip)
         repository.run("update-ref", f"refs/heads/unsent-{head[:8]}", head)
         self._report.notice = (
             "Commits that the remote lacks held a secret or a private file. Only the files as they are "
@@ -198,15 +202,15 @@ class Session:
                 plan.save(self._layout, planned := plan.Plan(head, head, dict(steps), {}, {}))
                 self._carry_out(planned)
                 self._report.incoming |= dict.fromkeys(steps, "added")
-        hidden = private | {old for old, new in went.items() if new in private}
-        files.write_atomic(record, json.dumps(sorted(hidden)).encode())
+            hidden = private | {old for old, new in went.items() if new in private}
+            files.write_atomic(record, json.dumps(sorted(hidden)).encode())
 
     def _resume(self) -> None:
         if not (planned := plan.unfinished(self._layout)):
             return
         if self._repository.commit_at("HEAD") == planned.start:
             with self._host.writing():
-                plan.Applier(self._layout, planned).drop_half_written()
+                files.drop_leftovers(self._layout.projects)  # they would keep a renamed project's old folder alive
                 self._carry_out(planned)
         else:  # it had finished, or the user has since carried on with git by hand
             plan.discard(self._layout)
@@ -231,13 +235,12 @@ class Session:
         repository = self._repository
         committed = repository.contents(head)
         protection.complete_gitignore(self._layout)
-        if not self._scanner.is_warm:
-            self._scanner.scan(committed.files)
-        with self._host.writing():  # so that a move, or a replacement's two files, are seen whole
-            scan = self._scanner.scan(committed.files)
+        scan = self._scanner.scan(committed.files)
+        with self._host.writing():
+            scan = self._scanner.confirm(scan, committed.files)
             changes, self._report.skipped = self._gate.outgoing(committed, scan)
         self._gate.check(changes, committed.files)
-        commit = repository.commit(head, changes) if changes else head
+        commit = commits.commit(repository, head, changes) if changes else head
         if commit and commit != tip:
             try:
                 origin.push(commit)
