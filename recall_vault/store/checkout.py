@@ -63,12 +63,16 @@ class Checkout:
     def relative(self, path: str) -> str | None:
         """`path` from the root, with forward slashes; None if it is outside."""
         path = os.path.expanduser(path.replace("\\", "/"))
+        if self._is_on_another_host(path):
+            return None
         base = self.root if os.path.exists(self.root / path) else self.folder
         full = Path(os.path.realpath((base if os.path.exists(base / path) else self.root) / path))
         return full.relative_to(self.root).as_posix() if full.is_relative_to(self.root) else None
 
     def content_hash(self, path: str) -> str | None:
         """None if the file is gone. Line ends do not count, since checkouts differ in them."""
+        if self._is_on_another_host(path):
+            return None
         full = self.root / path
         try:
             status = full.stat()
@@ -80,6 +84,11 @@ class Checkout:
             return ""
         content = full.read_bytes() if status.st_size <= _LARGEST_HASHED else str(status.st_size).encode()
         return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:12]
+
+    def _is_on_another_host(self, path: str) -> bool:
+        """Windows logs in to a host as soon as anything looks at a path on it, and a note can name any path."""
+        drive = os.path.normcase(os.path.splitdrive(path)[0])
+        return drive.startswith("\\\\") and drive != os.path.normcase(self.root.drive)
 
     def _git(self, *arguments: str) -> str:
         return git.ask(self.root, *arguments) if self.is_repository else ""

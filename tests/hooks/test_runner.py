@@ -72,6 +72,12 @@ def test_cursor_running_claude_codes_hooks_too_is_answered_once_in_its_own_shape
     assert runner.respond(layout, "cursor", payload) == ""
 
 
+def test_cursors_folder_is_known_though_powershell_garbled_the_payload(layout, repository, converse, monkeypatch):
+    monkeypatch.setenv("CURSOR_PROJECT_DIR", str(repository))
+    answer = converse(client="cursor", writer=None).send("sessionStart", workspace_roots=[f"{repository.parent}/??"])
+    assert "ledger" in answer["additional_context"]
+
+
 def test_vs_code_running_claude_codes_hooks_is_logged_and_answered_in_its_own_shape(converse, configure, logged):
     configure("stop_reminder_files = 1")
     chat = converse()

@@ -11,7 +11,10 @@ import pytest
 
 from recall_vault import Vault, VaultError
 from recall_vault.store import files, git, scanning
+from recall_vault.store.checkout import Checkout
 from tests.support import cli, file_of
+
+windows_only = pytest.mark.skipif(os.name != "nt", reason="needs drives and shares")
 
 DIES_BEFORE_RENAMING = """
 import os, sys
@@ -128,7 +131,17 @@ def test_a_repositorys_own_git_exe_is_not_run(repo):
     assert git.ask(repo, "version").startswith("git version")
 
 
-@pytest.mark.skipif(os.name != "nt", reason="drives exist only on Windows")
+@windows_only
+def test_a_path_on_another_host_is_not_looked_at(repo, monkeypatch):
+    checkout = Checkout(repo)
+    with monkeypatch.context() as patched:
+        for name in ("os.stat", "os.path.exists", "os.path.realpath"):
+            patched.setattr(name, None)
+        found = checkout.relative("//host.invalid/share/a"), checkout.content_hash("//host.invalid/share/a")
+    assert found == (None, None)
+
+
+@windows_only
 def test_a_drive_that_is_not_there_is_named():
     drive = next(letter for letter in "QRSTUVW" if not os.path.exists(f"{letter}:/"))
     with Vault(f"{drive}:/memory") as vault, pytest.raises(VaultError, match=f"{drive}:"):

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TextIO
+from typing import TextIO, cast
 
 import anyio
 from mcp import Client, StdioServerParameters
@@ -30,7 +30,8 @@ class ProbeError(Exception):
 
 
 def probe(command: Command) -> Answer:
-    with TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
+    with TemporaryFile("w+", encoding="utf-8", errors="replace") as file:
+        errors = cast("TextIO", file)  # on Windows it is a wrapper around one
         try:
             return _ask_hook(command, errors) if command.hook else anyio.run(_ask_server, command, errors)
         except Exception as error:  # Someone else's process can fail in any way.
