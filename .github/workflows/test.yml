@@ -24,7 +24,6 @@ jobs:
     env:
       UV_PYTHON: ${{ matrix.python }}
       UV_RESOLUTION: ${{ matrix.resolution }}
-      PYTHONUTF8: "1"
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
@@ -36,3 +35,4 @@ jobs:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
       - run: uv run ruff check . && uv run ruff format --check . && uv run mypy && uv run lint-imports
+      - run: uv run mypy --platform win32 && uv run mypy --platform darwin
