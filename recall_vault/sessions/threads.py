@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from recall_vault.sessions.sentences import sentences_of
+from recall_vault.sessions.sentences import Sentence, sentences_of
 from recall_vault.sessions.turns import Turn
 
 _OPEN = re.compile(
@@ -15,6 +15,7 @@ _OPEN = re.compile(
 )
 # A user's "next, do this" or "it still fails" is the work itself. Only putting something off leaves it open.
 _PUT_OFF = re.compile(r"(?i)\b(?:todo|to-do|later|tomorrow|next (?:time|week|session))\b|待办|以后|下次|明天|稍后")
+_STORING = re.compile(r"(?i)\b(?:remember|memory|save|store|record)\b|记住|记忆|记录|保存")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]{4,}")
 
 
@@ -44,11 +45,21 @@ def _exchanges(turns: Sequence[Turn]) -> list[list[Turn]]:
 def _mentioned(exchange: list[Turn], *, is_last: bool) -> Iterator[str]:
     if exchange[0].kind == "prompt":
         yield from (text for text, _ in sentences_of(exchange[0].text) if _PUT_OFF.search(text))
-    # "Next" in the middle of an exchange is done by its end, so only the last reply counts.
-    report = next((turn.text for turn in reversed(exchange) if turn.kind == "reply"), "")
-    for text, heading in sentences_of(report):
+    for text, heading in _report(exchange):
         if _OPEN.search(text) or _OPEN.search(heading) or (is_last and text[-1] in "?？"):
             yield text
+
+
+def _report(exchange: list[Turn]) -> Iterator[Sentence]:
+    """A "next" in the middle of an exchange is done by its end, so only the last reply counts.
+
+    But an agent often reports, stores a memory, and then only says that it did.
+    """
+    replies = [at for at, turn in enumerate(exchange) if turn.kind == "reply"]
+    if len(replies) > 1 and {turn.kind for turn in exchange[replies[-2] + 1 : replies[-1]]} == {"remembered"}:
+        yield from (each for each in sentences_of(exchange[replies[-2]].text) if not _STORING.search(each.text))
+    if replies:
+        yield from sentences_of(exchange[replies[-1]].text)
 
 
 def _words(text: str) -> set[str]:

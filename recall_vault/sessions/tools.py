@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from recall_vault.sessions.checks import check_name, reports_failure
-from recall_vault.sessions.loose import Record, as_integer, as_record, as_string, as_text
+from recall_vault.sessions.loose import Record, as_integer, as_record, as_records, as_string, as_text
 from recall_vault.sessions.turns import Turn
 
 # Lower case, without underscores.
@@ -16,7 +16,7 @@ _SHELLS = {
 _EDITORS = {
     *("write", "edit", "multiedit", "notebookedit", "writefile", "editfile", "replace", "strreplace"),
     *("searchreplace", "createfile", "replacestringinfile", "inserteditintofile", "postwritecode"),
-    *("applypatch", "patch", "delete"),
+    *("applypatch", "patch", "delete", "multireplacestringinfile", "editfiles"),
 }
 _COMMAND_KEYS = ("command", "cmd", "command_line")
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "target_file")
@@ -88,5 +88,9 @@ def _paths(arguments: Record) -> list[str]:
     for key in _PATH_KEYS:
         if path := as_string(arguments.get(key)):
             return [path]
+    files = arguments.get("files")
+    listed = [each.get("filePath") for each in as_records(arguments.get("replacements"))]
+    if paths := list(filter(None, map(as_string, files if isinstance(files, list) else listed))):
+        return list(dict.fromkeys(paths))
     patch = "\n".join(as_string(arguments.get(key)) for key in _PATCH_KEYS)
     return [path.strip() for path in re.findall(_PATCHED_FILE, patch)]

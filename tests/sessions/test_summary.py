@@ -139,3 +139,14 @@ def test_error_lines_leave_out_the_clients_framing():
     output = "Exit code 1\nTraceback (most recent call last):\n  reading the rows\n"
     output += "\x1b[31mKeyError: 'due_date'\x1b[0m"
     assert error_lines(output) == ["KeyError: 'due_date'"]
+
+
+def test_a_next_step_outlives_the_storing_of_a_memory():
+    turns = [
+        Turn("prompt", "Convert the totals."),
+        Turn("edited", "src/cart.py"),
+        Turn("reply", "Converted. The tax table still needs rounding. Next, I will save this decision."),
+        Turn("remembered", ""),
+        Turn("reply", "Saved."),
+    ]
+    assert open_threads(turns) == ["The tax table still needs rounding."]

@@ -9,6 +9,7 @@ from recall_vault.sessions import log
 from recall_vault.sessions.collector import Collector
 from recall_vault.sessions.formats import FORMATS
 from recall_vault.sessions.summary import summarise
+from recall_vault.sessions.tools import turns_of_call
 from recall_vault.sessions.transcript import read_added, read_transcript
 from recall_vault.sessions.turns import tagged, typed_words
 from tests.sessions.records import WRITERS, ClaudeCode, Codex, Cursor, Gemini, OldCodex, append, conversation
@@ -65,6 +66,17 @@ def test_only_what_the_user_typed_is_a_prompt(path):
 def test_an_exit_code_may_be_a_string(writer, path):
     append(path, writer(FOLDER).run("make", code="0"), writer(FOLDER).run("make docs", code="2"))
     assert said(read_transcript(path, "codex").turns) == [("ran", "make"), ("failed", "make docs")]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("editFiles", {"files": ["a.py", "b.py"]}),
+        ("multi_replace_string_in_file", {"replacements": [{"filePath": name} for name in ("a.py", "b.py", "a.py")]}),
+    ],
+)
+def test_one_call_may_edit_several_files(tool, arguments):
+    assert said(turns_of_call(tool, arguments)) == [("edited", "a.py"), ("edited", "b.py")]
 
 
 def test_refused_commands_and_failed_edits_did_not_happen(path):
