@@ -1,6 +1,7 @@
 """Session settings: the vault's `config.toml`, then the repository's `recall.config.json`."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,11 +45,11 @@ def load(layout: Layout, root: str) -> Settings:
 
 
 def _load(layout: Layout, root: str) -> Settings:
-    settings = _applied(Settings(), layout.config(), layout.root / "config.toml")
+    settings = _applied(Settings(), _by_field(layout.config()), layout.root / "config.toml")
     if not root:
         return settings
     path = Path(root, REPOSITORY_FILE)
-    values = _read_json(path)
+    values = _by_field(_read_json(path))
     allowed = {key: value for key, value in values.items() if not _is_held(settings, key)}
     if settings.redact and values.get("redact") is False:
         problem = f"{path} cannot turn `redact` off. To do that, set it in {layout.root / 'config.toml'}."
@@ -58,6 +59,12 @@ def _load(layout: Layout, root: str) -> Settings:
 
 def is_paused(*folders: str) -> bool:
     return any(Path(folder, PAUSE_FILE).exists() for folder in folders if folder)
+
+
+def _by_field(values: dict[str, Any]) -> dict[str, Any]:
+    """`captureHistory` or `Capture-History`, if ignored, would record what the user meant to keep out."""
+    fields = {field.replace("_", ""): field for field in Settings._fields}
+    return {fields.get(re.sub("[-_ ]", "", key.lower()), key): value for key, value in values.items()} | values
 
 
 def _is_held(settings: Settings, key: str) -> bool:
