@@ -12,7 +12,7 @@ from recall_vault.dashboard import markup
 from recall_vault.notes import times
 from recall_vault.notes.reading import read_note
 from recall_vault.store import journal
-from recall_vault.vault.views import exploring
+from recall_vault.vault.views import graph
 from recall_vault.vault.views.atlas import Atlas
 from tests.support import write
 
@@ -122,7 +122,7 @@ def test_conversations_follow_the_journal_as_it_grows_and_is_rewritten(vault, mo
 
 
 def test_past_the_maps_limit_filters_choose_the_newest(vault, monkeypatch):
-    monkeypatch.setattr(exploring, "MOST_ON_MAP", 2)
+    monkeypatch.setattr(graph, "MOST_ON_MAP", 2)
     for day in range(1, 7):
         write(vault, f"semantic/n{day}.md", f"---\ncreated: 2020-01-0{day}\ntags: [t{day % 2}]\n---\n{day}")
     assert [node["text"] for node in nodes(vault).values()] == ["6", "5"]

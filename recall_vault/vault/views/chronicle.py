@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import Counter
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -9,9 +10,10 @@ from typing import NamedTuple
 from recall_vault.errors import VaultError
 from recall_vault.notes import times
 from recall_vault.store import journal
-from recall_vault.store.layout import Layout
+from recall_vault.store.layout import SHARED, Layout
 from recall_vault.store.usage import SAME_USE_SECONDS
 from recall_vault.vault.activity import EVENTS
+from recall_vault.vault.core import Result
 
 _MOST_ENTRIES = 100_000
 
@@ -24,6 +26,10 @@ class Event(NamedTuple):
     subject: str  # the question asked, or the start of the text stored
     ids: list[str]
     used: list[str]
+
+    def kind_for(self, note_id: str) -> str:
+        """After the note that it stored, a `remember` names those that it replaced."""
+        return "superseded" if self.kind == "stored" and note_id != self.ids[0] else self.kind
 
 
 class Chronicle:
@@ -73,6 +79,23 @@ class Chronicle:
                 status = os.stat(self._layout.journal / day)
                 stamps[day] = status.st_size, status.st_mtime_ns
         return stamps
+
+
+def outline(events: list[Event]) -> Result:
+    """One conversation in a line."""
+    projects = Counter(event.project for event in events if event.project not in (None, SHARED))
+    subjects = (event.subject for event in events if event.subject and event.kind != "injected")
+    counts = {
+        kind: len({each for event in events if event.kind == kind for each in event.ids[:most]})
+        for kind, most in (("stored", 1), ("recalled", None), ("injected", None))
+    }
+    return counts | {
+        "id": events[0].conversation,
+        "title": next(subjects, f"Session {events[0].conversation[:13]}"),
+        "project": max(projects, key=projects.__getitem__, default=SHARED),
+        "start": events[0].at,
+        "end": events[-1].at,
+    }
 
 
 def _start_of(day: str) -> float | None:

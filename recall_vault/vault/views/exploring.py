@@ -1,12 +1,9 @@
 """The vault as the dashboard shows it. Nothing here is journalled, counts as a use or writes to the vault.
 
-Ids are unique only within a project, so a note goes by its key, `project/id`. What a chart needs has its
-times in seconds since the epoch.
+What a chart needs has its times in seconds since the epoch.
 """
 
 import heapq
-import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -22,58 +19,33 @@ from recall_vault.vault.core import Result
 from recall_vault.vault.describing import lean
 from recall_vault.vault.filters import Filters
 from recall_vault.vault.forgetting import Forgetting
+from recall_vault.vault.health import Health
 from recall_vault.vault.ids import UnknownMemory
-from recall_vault.vault.lineage import Lineage
-from recall_vault.vault.linking import SUPERSEDES
 from recall_vault.vault.recalling import Recalling
+from recall_vault.vault.views.chronicle import Chronicle, outline
+from recall_vault.vault.views.keys import key_of, link_keys, linked, mention
 
 if TYPE_CHECKING:
-    from recall_vault.vault.views.atlas import Atlas
-    from recall_vault.vault.views.chronicle import Chronicle, Event
+    from recall_vault.vault.views.graph import Graph
 
-MOST_ON_MAP = 20_000
 _MOST_TAGS = 300
 _MOST_CONVERSATIONS = 1000
 _MOST_EVENTS = 300
-_GRAPHS_KEPT = 3
 
 Curve = list[tuple[float, float]]  # from each moment on, retention falls from 1 with this half-life in days
 
 
-class Exploring(Recalling, Forgetting):
+class Exploring(Recalling, Forgetting, Health):
     def graph(self, *, project: str = "", tag: str = "", type: str = "", since: str = "") -> Result:
-        """The notes, placed and linked; of a larger vault, the newest `MOST_ON_MAP` that pass the filters.
+        """The notes, placed and linked; of a larger vault, the newest that pass the filters.
 
         With `since`, the `version` of a recent answer, only the notes that differ come, and `removed`.
         """
         with self.reading():
-            indexes = self.indexes(self.all_projects())
-            notes = [note for index in indexes for note in index.notes.values()]
-            facts = {
-                "vault": str(self.layout.root),
-                "total": len(notes),
-                "projects": {index.project: len(index.notes) for index in indexes if index.notes},
-                "tags": dict(Counter(each for note in notes for each in note.tags).most_common(_MOST_TAGS)),
-                "unreadable": sum(len(index.unreadable) for index in indexes),
-                "partial": len(notes) > MOST_ON_MAP,
-            }
-            if facts["partial"]:
-                passing = (
-                    note
-                    for note in notes
-                    if project in ("", note.project) and type in ("", note.type) and (not tag or tag in note.tags)
-                )
-                notes = heapq.nlargest(MOST_ON_MAP, passing, key=lambda note: note.created)
-            nodes = self._nodes(notes)
-            before = self._graphs.get(since)
-            self._graphs[version := os.urandom(6).hex()] = nodes
-            for old in list(self._graphs)[:-_GRAPHS_KEPT]:
-                del self._graphs[old]
-            facts |= {"version": version, "islands": [dict(island) for island in self._atlas.islands]}
-        if before is None:
-            return facts | {"nodes": list(nodes.values())}
-        changed = [node for key, node in nodes.items() if node != before.get(key)]
-        return facts | {"nodes": changed, "removed": list(before.keys() - nodes.keys())}
+            stats = self.stats(most_tags=_MOST_TAGS)
+            facts = {name: stats[name] for name in ("vault", "projects", "tags")}
+            facts |= {"total": stats["counts"]["memories"], "unreadable": stats["counts"]["unreadable"]}
+            return facts | self._graph.answer(project=project, tag=tag, type=type, since=since)
 
     def curves(self) -> Result:
         """The retention over time of each note on the map that was ever used or confirmed, for a replay."""
@@ -82,9 +54,8 @@ class Exploring(Recalling, Forgetting):
             self.engine.usage.refresh()
             return {
                 key: self._curve(note, uses.get(note.id, ()))[-20:]
-                for index in self.indexes(self.all_projects())
-                for note in index.notes.values()
-                if (note.id in uses or note.last_checked > note.created) and (key := key_of(note)) in self._atlas.spots
+                for key, note in self._graph.notes.items()
+                if note.id in uses or note.last_checked > note.created
             }
 
     def explained_search(self, query: str, **filters: Unpack[Filters]) -> Result:
@@ -105,9 +76,9 @@ class Exploring(Recalling, Forgetting):
             near = self.lineage(note.project)
             everywhere = self.lineage_of(self.indexes(list(dict.fromkeys([note.project, *self.all_projects()]))))
             backlinks = [
-                _mention(source) | {"relation": relation}
+                mention(source) | {"relation": relation}
                 for relation, source in describing.links_to(note, everywhere)[: limits.RESULTS]
-                if (relation, key_of(note)) in _links(source, self.lineage(source.project))
+                if (relation, key_of(note)) in link_keys(source, self.lineage(source.project))
             ]
             named = {name: describing.resolve(name, near) for name in note.wikilinks[: limits.RESULTS]}
             twins = {index.project for index in everywhere.indexes[1:] if index.by_id(note.id)}
@@ -115,18 +86,18 @@ class Exploring(Recalling, Forgetting):
             return details | {
                 "key": key_of(note),
                 "headline": note.headline,
-                "links": [_mention(other) | {"relation": relation} for relation, other in _linked(note, near)],
+                "links": [mention(other) | {"relation": relation} for relation, other in linked(note, near)],
                 "backlinks": backlinks,
                 "wikilinks": {name: key_of(other) for name, other in named.items() if other},
                 "chain": [
-                    member | _mention(other)
+                    member | mention(other)
                     for member in details.get("chain", ())
                     if (other := near.by_id(member["id"]))
                 ],
                 "curve": self._curve(note, uses.get(note.id, ()))[-_MOST_EVENTS:],
                 "versions": self.versions(key_of(note))["results"][-limits.RESULTS :],
                 "events": [
-                    {"at": event.at, "kind": _kind_for(event, note.id), "conversation": event.conversation}
+                    {"at": event.at, "kind": event.kind_for(note.id), "conversation": event.conversation}
                     | lean({"query": event.kind == "recalled" and event.subject})
                     for event in own[-limits.RESULTS :]
                 ],
@@ -136,7 +107,7 @@ class Exploring(Recalling, Forgetting):
         """The latest conversations, newest first."""
         grouped = self._chronicle.conversations()
         latest = heapq.nlargest(_MOST_CONVERSATIONS, grouped.values(), key=lambda events: events[-1].at)
-        return {"results": list(map(_outline, latest)), "total": len(grouped)}
+        return {"results": list(map(outline, latest)), "total": len(grouped)}
 
     def conversation(self, name: str) -> Result:
         """What one conversation stored, recalled and was given by the hooks, oldest first."""
@@ -151,12 +122,12 @@ class Exploring(Recalling, Forgetting):
             for event in events[-_MOST_EVENTS:]:
                 lineage = lineages.get(event.project or "", anywhere)
                 notes = [
-                    (_mention(note) if (note := lineage.by_id(each)) else {"text": each})
-                    | {"kind": _kind_for(event, each)}
+                    (mention(note) if (note := lineage.by_id(each)) else {"text": each})
+                    | {"kind": event.kind_for(each)}
                     for each in event.ids[:20]
                 ]
                 told.append({"at": event.at, "kind": event.kind, "subject": event.subject, "notes": notes})
-        return _outline(events) | {"events": told, "earlier": len(events) - len(told)}
+        return outline(events) | {"events": told, "earlier": len(events) - len(told)}
 
     def notice_changes(self, paths: Iterable[Path]) -> None:
         """Files or folders that someone saw change. The next call reads them, even if the watcher is late."""
@@ -169,54 +140,14 @@ class Exploring(Recalling, Forgetting):
                         self.engine.library.note_change(project, inside if path.suffix and inside else "*")
 
     @cached_property
-    def _atlas(self) -> "Atlas":
-        from recall_vault.vault.views.atlas import Atlas
+    def _graph(self) -> "Graph":
+        from recall_vault.vault.views.graph import Graph  # and with it numpy
 
-        return Atlas()
+        return Graph(self)
 
     @cached_property
-    def _chronicle(self) -> "Chronicle":
-        from recall_vault.vault.views.chronicle import Chronicle
-
+    def _chronicle(self) -> Chronicle:
         return Chronicle(self.layout)
-
-    @cached_property
-    def _graphs(self) -> dict[str, dict[str, Result]]:
-        return {}
-
-    def _nodes(self, notes: list[Note]) -> dict[str, Result]:
-        self.engine.usage.refresh()
-        lineages = {project: self.lineage(project) for project in {note.project for note in notes}}
-        by_key = {key_of(note): note for note in notes}
-        nodes = {key: self._node(key, note, lineages[note.project]) for key, note in by_key.items()}
-        links = {key: [to for _, to in node["links"]] for key, node in nodes.items() if "links" in node}
-        self._atlas.update(by_key, links)
-        for key, node in nodes.items():
-            node["spot"] = self._atlas.spots[key]
-        return nodes
-
-    def _node(self, key: str, note: Note, lineage: Lineage) -> Result:
-        uses, last_used = self.engine.usage.of(note.id)
-        node = {
-            "key": key,
-            "text": note.headline,
-            "type": note.type,
-            "tags": note.tags,
-            "priority": note.priority,
-            "created": note.created,
-            "curve": [(max(last_used, note.last_checked), priors.half_life_days(note, uses))],
-        }
-        if note.links or note.wikilinks or note.supersedes:
-            replaced = [(SUPERSEDES, key_of(earlier)) for earlier in lineage.predecessors(note)]
-            node["links"] = replaced + _links(note, lineage)
-        if not lineage.holds_at(note, float("inf")) and (end := lineage.end_of(note)) is not None:
-            successors = lineage.successors(note)
-            # A replay shows what was known, and an end may be recorded long after it came.
-            known = note.closed_at or (successors[0].created if successors else end)
-            node |= {"ends": max(end, known), "ending": "superseded" if successors else "expired"}
-        if note.archived:
-            node["archived"] = True
-        return node
 
     def _curve(self, note: Note, uses: Sequence[float]) -> Curve:
         """The last stretch is the one that ranking uses, even where the journal is too long to read whole."""
@@ -229,41 +160,3 @@ class Exploring(Recalling, Forgetting):
                 count -= 1
             curve.append((moment, priors.half_life_days(note, max(count, 0))))
         return curve[::-1]
-
-
-def key_of(note: Note) -> str:
-    return f"{note.project}/{note.id}"
-
-
-def _mention(note: Note) -> Result:
-    return {"key": key_of(note), "text": note.headline}
-
-
-def _linked(note: Note, lineage: Lineage) -> list[tuple[str, Note]]:
-    found = ((kind, describing.resolve(to, lineage)) for kind, to in note.all_links[: limits.RESULTS])
-    return list({(kind, key_of(other)): (kind, other) for kind, other in found if other}.values())
-
-
-def _links(note: Note, lineage: Lineage) -> list[tuple[str, str]]:
-    return [(relation, key_of(other)) for relation, other in _linked(note, lineage)]
-
-
-def _kind_for(event: "Event", note_id: str) -> str:
-    """After the note that it stored, a `remember` names those that it replaced."""
-    return "superseded" if event.kind == "stored" and note_id != event.ids[0] else event.kind
-
-
-def _outline(events: list["Event"]) -> Result:
-    projects = Counter(event.project for event in events if event.project not in (None, SHARED))
-    subjects = (event.subject for event in events if event.subject and event.kind != "injected")
-    counts = {
-        kind: len({each for event in events if event.kind == kind for each in event.ids[:most]})
-        for kind, most in (("stored", 1), ("recalled", None), ("injected", None))
-    }
-    return counts | {
-        "id": events[0].conversation,
-        "title": next(subjects, f"Session {events[0].conversation[:13]}"),
-        "project": max(projects, key=projects.__getitem__, default=SHARED),
-        "start": events[0].at,
-        "end": events[-1].at,
-    }
