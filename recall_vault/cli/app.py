@@ -9,17 +9,7 @@ from typing import Annotated
 
 import typer
 
-from recall_vault.cli import (
-    dashboard,
-    finding,
-    importing,
-    reviewing,
-    sessions,
-    setup,
-    storing,
-    syncing,
-    upkeep,
-)
+from recall_vault.cli import dashboard, finding, importing, reviewing, sessions, setup, storing, syncing, upkeep
 from recall_vault.cli.common import open_vault, say
 from recall_vault.errors import VaultError
 from recall_vault.version import __version__
@@ -35,6 +25,7 @@ app = typer.Typer(
 )
 for module in (setup, storing, finding, reviewing, dashboard, sessions, syncing, importing, upkeep):
     app.add_typer(module.commands)
+app.add_typer(for_ides := typer.Typer())  # last in the help, since people do not type them
 
 
 @app.callback(invoke_without_command=True)
@@ -52,7 +43,7 @@ def _start(
         (_overview if sys.stdin.isatty() else serve)()
 
 
-@app.command()
+@for_ides.command()
 def serve() -> None:
     """Serve MCP on stdin and stdout."""
     from recall_vault.server import app as server
@@ -60,7 +51,7 @@ def serve() -> None:
     server.serve()
 
 
-@app.command()
+@for_ides.command()
 def hook(client: Annotated[str, typer.Option(help="The IDE that fires it.")]) -> None:
     """Handle an IDE's hook event, given on stdin."""
     from recall_vault.clients.hooks import runner

@@ -5,24 +5,21 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from recall_vault.vault.api import Vault
 
 Result = dict[str, Any]
 
 
 def _complete_id(incomplete: str) -> list[str]:
-    with open_vault() as vault, vault.reading():
-        notes = (note for index in vault.indexes(vault.scope()) for note in index.notes.values())
-        return [note.id for note in notes if note.id.startswith(incomplete)][:200]
+    with open_vault() as vault:
+        return vault.ids_starting(incomplete)[:200]
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, in the tool's shape.")]
@@ -31,6 +28,7 @@ Project = Annotated[
     str | None, typer.Option("--project", "-p", help='A project\'s name, "shared", or "*" to read all.')
 ]
 
+WORDS_ONLY = ("bm25",)  # for `open_vault`: loading the model would double a command's time
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -43,13 +41,17 @@ def open_vault(channels: Collection[str] | None = None) -> "Vault":
 
 def show(result: Result, as_json: bool, for_people: Callable[[Result], None]) -> None:
     if as_json:
-        print(json.dumps(result, ensure_ascii=False, indent=2))
+        print(json_text(result))
         return
     for_people(result)
     if result.get("redacted"):
         warn(f"Secrets removed: {', '.join(result['redacted'])}.")
     if result.get("notice"):
         warn(result["notice"])
+
+
+def json_text(result: Result) -> str:
+    return json.dumps(result, ensure_ascii=False, indent=2)
 
 
 def say(text: str = "", **style: Any) -> None:
@@ -71,21 +73,26 @@ def counted(number: int, one: str = "memory", many: str = "memories") -> str:
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     """One line a row. In a terminal too narrow for that, the last column goes beneath the others."""
+    from rich.cells import cell_len, set_cell_size  # a Chinese character takes two columns
+
     lines = [list(headings), *([" ".join(printable(cell).split()) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) + 2 for column in zip(*lines, strict=True)]
+    widths = [max(map(cell_len, column)) + 2 for column in zip(*lines, strict=True)]
     room = shutil.get_terminal_size().columns - sum(widths[:-1]) if sys.stdout.isatty() else widths[-1]
     is_stacked = room < min(widths[-1], 50)
     for at, (*cells, last) in enumerate(lines):
-        first = "".join(map(str.ljust, cells, widths))
+        first = "".join(map(set_cell_size, cells, widths))
         if not is_stacked:
-            say((first + (last if len(last) <= room else last[: room - 1] + "…")).rstrip(), dim=at == 0)
+            say(
+                (first + (last if cell_len(last) <= room else set_cell_size(last, room - 1) + "…")).rstrip(),
+                dim=at == 0,
+            )
         elif at:
             say(first.rstrip(), dim=True)
             say(f"  {last}")
 
 
 @contextmanager
-def progress_bar(label: str) -> "Iterator[Callable[[int, int], None]]":
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function of (done, total). Shown on stderr, and only at a terminal."""
     from rich.console import Console
     from rich.progress import Progress

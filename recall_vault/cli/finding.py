@@ -1,6 +1,7 @@
 """Commands that read memories."""
 
 import textwrap
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -17,6 +18,11 @@ Superseded = Annotated[bool, typer.Option("--include-superseded", help="Also rep
 Archived = Annotated[bool, typer.Option("--include-archived", help="Also archived memories.")]
 AsOf = Annotated[str | None, typer.Option(help="What was true at this time.")]
 KnownAt = Annotated[str | None, typer.Option(help="What had been recorded by this time.")]
+
+_SHOWN_FIELDS = (
+    "id", "project", "type", "priority", "tags", "source", "created", "updated", "confirmed", "valid_from", "valid_to",
+    "superseded_by", "archived", "reviewed", "stale", "conflict", "problems", "versions", "path",
+)  # fmt: skip
 
 
 @commands.command()
@@ -65,14 +71,15 @@ def list_memories(
             limit, offset, project=project, tags=tags, type=kind, min_priority=min_priority,
             include_superseded=include_superseded, include_archived=include_archived, as_of=as_of, known_at=known_at,
         )  # fmt: skip
-        show(result, as_json, print_listing)
+        is_filtered = any([tags, kind, min_priority, as_of, known_at])
+        show(result, as_json, _print_no_match if is_filtered and not result["total"] else print_listing)
 
 
 @commands.command("show")
 def show_memory(memory: Id, as_json: Json = False) -> None:
     """Show one memory, with its links and replacements."""
     with open_vault() as vault:
-        show(vault.read_memory(memory), as_json, print_memory)
+        show(vault.read_memory(memory), as_json, _print_memory)
 
 
 @commands.command()
@@ -86,32 +93,25 @@ def timeline(
 ) -> None:
     """Show what was stored, recalled, linked and forgotten."""
     with open_vault() as vault:
-        show(
-            vault.timeline(since=since, until=until, tag=tag, project=project, limit=limit),
-            as_json,
-            _print_events,
-        )
+        result = vault.timeline(since=since, until=until, tag=tag, project=project, limit=limit)
+        show(result, as_json, _print_events)
 
 
 def print_listing(result: Result) -> None:
     if not result["results"]:
         say('No memories here. Store one with: recall-vault remember "..."' if not result["total"] else "No more.")
         return
-    rows = (
-        (
-            row["id"],
-            row["age"],
-            row["project"],
-            "".join(f"[{why}] " for why in _doubts(row)) + row.get("title", row["text"][:100]),
-        )
-        for row in result["results"]
-    )
+    rows = ((row["id"], row["age"], row["project"], _flagged_headline(row)) for row in result["results"])
     table(("id", "age", "project", "memory"), rows)
     if "next_offset" in result:
         say(f"{result['total']:,} in all. For the next page: --offset {result['next_offset']}", dim=True)
 
 
-def print_memory(memory: Result) -> None:
+def _print_no_match(_: Result) -> None:
+    say("No memory passes these filters.")
+
+
+def _print_memory(memory: Result) -> None:
     say(memory.get("title") or memory["id"], bold=True)
     say(f"\n{memory['text']}\n")
     lines = {
@@ -130,17 +130,12 @@ def print_memory(memory: Result) -> None:
         say(str(value))
 
 
-_SHOWN_FIELDS = (
-    "id", "project", "type", "priority", "tags", "source", "created", "updated", "confirmed", "valid_from", "valid_to",
-    "superseded_by", "archived", "reviewed", "stale", "conflict", "problems", "versions", "path",
-)  # fmt: skip
-
-
 def _doubts(row: Result) -> list[str]:
-    return [
-        *row.get("stale", ()),
-        *(flag for flag in ("archived", "conflict", "edited_since") if flag in row),
-    ]
+    return [*row.get("stale", ()), *(flag for flag in ("archived", "conflict", "edited_since") if flag in row)]
+
+
+def _flagged_headline(row: Result) -> str:
+    return "".join(f"[{why}] " for why in _doubts(row)) + str(row.get("title", row["text"][:100]))
 
 
 def _print_hits(result: Result) -> None:
@@ -148,14 +143,8 @@ def _print_hits(result: Result) -> None:
         say("Nothing found.")
     for hit in result["results"]:
         say(hit["id"], fg="cyan", nl=False)
-        facts = [
-            hit["match"],
-            f"{hit['score']:.2f}",
-            hit["project"],
-            hit["age"],
-            *(f"#{tag}" for tag in hit.get("tags", ())),
-        ]
-        say("  " + " · ".join(facts), dim=True)
+        facts = [hit["match"], f"{hit['score']:.2f}", hit["project"], hit["age"]]
+        say("  " + " · ".join([*facts, *(f"#{tag}" for tag in hit.get("tags", ()))]), dim=True)
         if "title" in hit:
             say(f"  {hit['title']}", bold=True)
         if hit["match"] == "weak":
@@ -168,16 +157,11 @@ def _print_hits(result: Result) -> None:
         if doubts := _doubts(hit):
             say(f"  ! {'; '.join(doubts)}", fg="yellow")
         for group, numbers in hit.get("explain", {}).items():
-            say(
-                f"  {group + ':':9}" + ", ".join(f"{name} {number}" for name, number in numbers.items()),
-                dim=True,
-            )
+            say(f"  {group + ':':9}" + ", ".join(f"{name} {number}" for name, number in numbers.items()), dim=True)
         say()
 
 
 def _print_events(result: Result) -> None:
-    from datetime import datetime
-
     rows = [
         (
             f"{datetime.fromisoformat(event['ts']).astimezone():%Y-%m-%d %H:%M}",

@@ -1,6 +1,5 @@
 """Commands that bring memories in and take them out."""
 
-import json
 import os
 import sys
 from collections import Counter
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recall_vault.cli.common import Json, Result, counted, open_vault, progress_bar, say, show, table, warn
+from recall_vault.cli.common import Json, Result, counted, json_text, open_vault, progress_bar, say, show, table, warn
 from recall_vault.errors import VaultError
 
 if TYPE_CHECKING:
@@ -48,12 +47,12 @@ def import_(
         raise VaultError("--discover finds the paths itself. Leave out one or the other.")
     with open_vault() as vault:
         if discover:
-            return _discover(vault, project, dry_run=dry_run, yes=yes, as_json=as_json)
+            _discover(vault, project, dry_run=dry_run, yes=yes, as_json=as_json)
+            return
         result = _import(vault, paths, project, dry_run)
     show(result, as_json, _print_report)
     if not result["memories"] and (result["skipped"] or result["warnings"]):
         raise typer.Exit(1)
-    return None
 
 
 @commands.command()
@@ -62,36 +61,32 @@ def export(
     _always_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Write the whole vault as JSON, which `import` reads back."""
-    from recall_vault.store import files
-
     with open_vault() as vault:
         result = vault.export()
-    text = json.dumps(result, ensure_ascii=False, indent=2)
     if file is None or str(file) == "-":
-        print(text)
+        print(json_text(result))
     else:
-        os.umask(0o077)  # as private as the vault
-        try:
-            files.write_atomic(_replaceable(file), f"{text}\n".encode())
-        except OSError as error:
-            raise VaultError(f"{file}: {error.strerror}. Choose another file.") from None
-        count = sum(len(project["notes"]) for project in result["projects"])
-        say(f"Exported {counted(count)} to {file}.")
-    _print_skipped(result.get("skipped", []))
-    if result.get("redacted"):
-        warn(f"Secrets removed: {', '.join(result['redacted'])}.")
+        _write_export(file, json_text(result))
+        say(f"Exported {counted(sum(len(project['notes']) for project in result['projects']))} to {file}.")
+    show(result, False, _print_skipped)
 
 
-def _replaceable(file: Path) -> Path:
+def _write_export(file: Path, text: str) -> None:
+    """It replaces only an earlier export."""
     from recall_vault.importers.export_file import starts_an_export
+    from recall_vault.store import files
 
-    if file.exists():
-        if not file.is_file():
+    os.umask(0o077)  # as private as the vault
+    try:
+        if file.is_file():
+            with file.open("rb") as opened:
+                if (start := opened.read(1000)) and not starts_an_export(start):
+                    raise VaultError(f"{file} exists and is not an export. Choose another file.")
+        elif file.exists():
             raise VaultError(f"{file} is not a file. Name one, such as vault.json.")
-        with file.open("rb") as opened:
-            if (start := opened.read(1000)) and not starts_an_export(start):
-                raise VaultError(f"{file} exists and is not an export. Choose another file.")
-    return Path(os.path.realpath(file))
+        files.write_atomic(Path(os.path.realpath(file)), f"{text}\n".encode())
+    except OSError as error:
+        raise VaultError(f"{file}: {error.strerror}. Choose another file.") from None
 
 
 def _import(vault: "Vault", paths: list[str] | None, project: str | None, dry_run: bool) -> Result:
@@ -115,7 +110,7 @@ def _discover(vault: "Vault", project: str | None, *, dry_run: bool, yes: bool, 
                 say("" if may_ask else f"\n{each['name']}\n", bold=True, nl=False)
                 show(each["imported"], False, _print_report)
     if as_json:
-        show(found, True, _print_report)
+        print(json_text(found))
     elif found["results"] and not (may_ask or yes or dry_run):
         say("\nAdd --yes to import what is suggested.")
 
@@ -124,7 +119,8 @@ def _print_findings(findings: list[Result]) -> None:
     from recall_vault.importers.sources import from_home
 
     if not findings:
-        return say("Found nothing to import. Name a folder: recall-vault import PATH")
+        say("Found nothing to import. Name a folder: recall-vault import PATH")
+        return
     rows = (
         (
             each["name"],
@@ -135,7 +131,7 @@ def _print_findings(findings: list[Result]) -> None:
         )
         for each in findings
     )
-    return table(("found", "files", "project", "suggested", "where"), rows)
+    table(("found", "files", "project", "suggested", "where"), rows)
 
 
 def _print_report(result: Result) -> None:
@@ -143,19 +139,19 @@ def _print_report(result: Result) -> None:
     for row in result["memories"]:
         if row["status"] in ("edited", "ended") or (is_dry and row["status"] != "unchanged"):
             say(f"{row['status']:<8} {row['file']}  {row.get('id', '')}", dim=True)
-    _print_skipped(result["skipped"])
+    _print_skipped(result)
     for row in result["warnings"]:
         warn(f"{row['file']}: {row['problem']}")
     counts = [f"{result[status]:,} {words}" for status, words in _STATUSES.items() if result.get(status)]
     counts += [f"{len(result['skipped']):,} skipped"] * bool(result["skipped"])
     homes = Counter(row["project"] for row in result["memories"])
-    into = f" into {', '.join(name for name, _ in homes.most_common())}" if homes else ""
-    say(f"{'Would import' if is_dry else 'Imported'}{into}: {', '.join(counts) or 'nothing'}.")
+    into = f"into {', '.join(name for name, _ in homes.most_common())}" if homes else "nothing"
+    say(f"{'Would import' if is_dry else 'Imported'} {into}{': ' * bool(counts)}{', '.join(counts)}.")
 
 
-def _print_skipped(rows: list[Result]) -> None:
+def _print_skipped(result: Result) -> None:
     by_reason: dict[str, list[str]] = {}
-    for row in rows:
+    for row in result.get("skipped", ()):
         by_reason.setdefault(row["reason"], []).append(row["file"])
     for reason, names in by_reason.items():
         warn("\n  ".join([f"Skipped: {reason}", *names]))

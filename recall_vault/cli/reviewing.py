@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recall_vault.cli.common import Json, Project, Result, open_vault, say, show, table, warn
+from recall_vault.cli.common import WORDS_ONLY, Json, Project, Result, open_vault, say, show, table, warn
 from recall_vault.errors import VaultError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def review(
     as_json: Json = False,
 ) -> None:
     """Go through memories that are in conflict, stale or unreviewed."""
-    with open_vault(channels=["bm25"]) as vault:
+    with open_vault(WORDS_ONLY) as vault:
         if listing or as_json:
             show(vault.review(project=project, only=only, limit=limit, offset=offset), as_json, _print_queue)
         else:
@@ -58,6 +58,8 @@ def _walk(vault: "Vault", project: str | None, only: str | None, offset: int) ->
     outcomes = [f"{count} {status}" for status, count in done.items() if status != "unchanged"]
     left = f"{queue['total']:,} left to review" if queue["total"] else "nothing to review"
     say("\n" * bool(done or queue["total"]) + f"{', '.join([*outcomes, left]).capitalize()}.")
+    if "notice" in queue:
+        warn(queue["notice"])
 
 
 def _settle(vault: "Vault", memory: str, choice: str) -> Result:

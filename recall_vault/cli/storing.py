@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from recall_vault.cli.common import Id, Json, Project, Result, open_vault, say, show, table
+from recall_vault.cli.common import WORDS_ONLY, Id, Json, Result, open_vault, say, show, table
 from recall_vault.errors import VaultError
 
 commands = typer.Typer()
@@ -20,7 +20,7 @@ def remember(
     tags: Annotated[list[str] | None, typer.Option("--tag", "--tags", "-t", help="Repeatable, or a, b.")] = None,
     priority: Annotated[str | None, typer.Option(help="1 low, 2 normal, 3 hard-won.")] = None,
     kind: Annotated[str | None, typer.Option("--type", help="semantic (default) or episodic.")] = None,
-    project: Project = None,
+    project: Annotated[str | None, typer.Option("--project", "-p", help='A project\'s name, or "shared".')] = None,
     source: Annotated[str | None, typer.Option(help="Where it came from.")] = None,
     replaces: Annotated[list[str] | None, typer.Option(help="The id of a memory that it makes outdated.")] = None,
     valid_from: Annotated[str | None, typer.Option(help="When it became or becomes true.")] = None,
@@ -31,7 +31,7 @@ def remember(
 ) -> None:
     """Store a memory."""
     text = _from_stdin() if not content or content == ["-"] else " ".join(content)
-    with open_vault(channels=["bm25"]) as vault:  # loading the model would double the time
+    with open_vault(WORDS_ONLY) as vault:
         result = vault.remember(
             text, title=title, tags=tags, priority=priority, type=kind, project=project, source=source,
             replaces=replaces, valid_from=valid_from, files=files, link_to=link_to, relation=relation,
@@ -59,11 +59,8 @@ def forget(
     if permanent and archive:
         raise VaultError("--permanent erases a memory and --archive keeps it. Choose one.")
     with open_vault() as vault:
-        show(
-            vault.archive_memory(memory) if archive else vault.delete_memory(memory, permanent),
-            as_json,
-            _print_status,
-        )
+        result = vault.archive_memory(memory) if archive else vault.delete_memory(memory, permanent)
+        show(result, as_json, _print_status)
 
 
 @commands.command()
@@ -74,6 +71,8 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Bring back a deleted or archived memory, or an earlier version."""
+    if memory is None and version is not None:
+        raise VaultError("--version needs the memory's ID. `recall-vault restore ID --list` shows its versions.")
     with open_vault() as vault:
         if listing or memory is None:
             show(vault.versions(memory), as_json, _print_versions)

@@ -48,11 +48,8 @@ def rename(
 ) -> None:
     """Rename a project. Its repository still finds it."""
     with open_vault() as vault:
-        show(
-            vault.rename_project(old, new),
-            as_json,
-            lambda done: say(f"Renamed {done['was']} to {done['project']}."),
-        )
+        result = vault.rename_project(old, new)
+        show(result, as_json, lambda done: say(f"Renamed {done['was']} to {done['project']}."))
 
 
 @projects.command()
@@ -70,8 +67,8 @@ def merge(
 def _print_stats(result: Result) -> None:
     say(result["vault"], bold=True)
     for group in ("counts", "projects", "types", "tags"):
-        counted = (f"{name.replace('_', ' ')} {count:,}" for name, count in result[group].items())
-        say(f"{group:>8}  {', '.join(counted) or 'none'}")
+        counts = (f"{name.replace('_', ' ')} {count:,}" for name, count in result[group].items())
+        say(f"{group:>8}  {', '.join(counts) or 'none'}")
 
 
 def _print_indexed(result: Result) -> None:

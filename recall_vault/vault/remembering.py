@@ -70,7 +70,8 @@ class Remembering(Linking):
         self.touch(note, used=status == "reinforced")
         self.call.ids += replaced
         similar = self._similar(note) if status == "created" else []
-        extras = lean({"replaced": list(replaced), "redacted": draft.redacted})
+        missing = self._notice_of_missing(home, [path for path, content in fields["files"].items() if not content])
+        extras = lean({"replaced": list(replaced), "redacted": draft.redacted, "notice": missing})
         return {"id": note.id, "status": status, "project": home, "similar": similar} | extras
 
     def put_generated(
@@ -89,27 +90,28 @@ class Remembering(Linking):
         or `edited` or `deleted` if the user did that to the note, which is then left alone.
         """
         draft = Draft()
-        body, origin = draft.body(body), draft.line(origin) or ""
+        body = draft.body(body.replace("\0", ""))  # JSON can hold a NUL, and git takes a file with one for binary
+        origin = draft.line(origin) or ""
         title, source = draft.line(fields.get("title")), draft.line(fields.get("source"))
         fields = {**fields, "title": title, "tags": draft.tags(fields.get("tags")), "source": source}
-        shown = {key: fields.get(key) for key in ("title", "tags", "links")}
-        made = read_note(editing.render(shown, body), project=project, path="mem_.md", modified=0)
-        fields |= {"origin": origin, "origin_hash": made.fingerprint}
+        fingerprint = _fingerprint(title, fields["tags"], body)
+        fields |= {"origin": origin, "origin_hash": fingerprint}
         with self.reading() if dry_run else self.writing():
             note = next(iter(self.index_of(project).having("origin", origin)), None)
             note = note and self.find(f"{project}/{note.id}")
             if not note:
                 status = "deleted" if self.writer.was_deleted(project, origin) else "created"
-            elif note.origin_hash == made.fingerprint:
+            elif note.origin_hash == fingerprint:
                 status = "unchanged"
             else:
                 status = "updated" if note.fingerprint == note.origin_hash else "edited"
             if status == "created" and not dry_run:
-                note_id = new_id(title or body, unique_to=f"{project} {origin}")
-                note = self._create(project, body, {"id": note_id, **fields}, folder)
+                fields["id"] = fields.get("id") or new_id(title or body, unique_to=f"{project} {origin}")
+                note = self._create(project, body, fields, folder)
             elif note and status == "updated" and not dry_run:
                 kept = {key: value for key, value in fields.items() if key not in _SET_ONCE}
-                kept["links"] = editing.link_fields([*note.links, *made.links])
+                links = [(kind, to) for kind, targets in (fields.get("links") or {}).items() for to in targets]
+                kept["links"] = editing.link_fields([*note.links, *links])
                 self.writer.edit(note, kept | {"updated": times.now()}, body)
         return lean({"id": note and note.id, "status": status, "redacted": draft.redacted})
 
@@ -117,9 +119,9 @@ class Remembering(Linking):
         created = fields.get("created") or times.now()
         given = {key: value for key, value in fields.items() if value is not None}
         kind = given.pop("type", "semantic")
-        note_id = new_id(given.get("title") or body)
+        note_id = given.get("id") or new_id(given.get("title") or body)
         header = {"id": note_id, "title": None, "created": created, "valid_from": created} | _DEFAULTS | given
-        path = f"{folder or kind}/{header['id']}.md"
+        path = f"{folder or kind}/{note_id}.md"
         self.writer.create(project, path, editing.render(header, body))
         return self.index_of(project).notes[path]
 
@@ -149,6 +151,12 @@ class Remembering(Linking):
         self.writer.edit(note, changes | {"confirmed": times.now()}, reason="retitled" if loses_title else "")
         return self.reread(note)
 
+    def _notice_of_missing(self, project: str, paths: list[str]) -> str:
+        """A mistyped path would otherwise show only later, as a stale memory."""
+        checkout = self.checkout_of(project)
+        gone = [path for path in paths if checkout and checkout.content_hash(path) is None]
+        return f"Not in the project: {', '.join(gone[:10])}. Until it is, this memory shows as stale." if gone else ""
+
     def _similar(self, note: Note) -> list[Result]:
         selection = Selection(self, {"project": note.project})
 
@@ -159,3 +167,9 @@ class Remembering(Linking):
             {"id": other.id, "text": other.headline} | lean({"differs": lean({"old": old, "new": new})})
             for other, _, old, new in self.engine.similar(self.reread(note), selection.indexes, admits)
         ]
+
+
+def _fingerprint(title: str | None, tags: tuple[str, ...], body: str) -> str:
+    """Of the note as it will be read back, since reading adds the body's #tags and evens its line ends."""
+    text = editing.render({"title": title, "tags": tags}, body)
+    return read_note(text, project="", path="mem_.md", modified=0).fingerprint

@@ -1,5 +1,9 @@
 """What a person should look at."""
 
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+
 from recall_vault.errors import VaultError
 from recall_vault.notes import times
 from recall_vault.notes.note import SESSION_SUMMARY, Note
@@ -8,9 +12,9 @@ from recall_vault.vault.core import Result, VaultCore, operation
 from recall_vault.vault.describing import describe, file_states, lean
 from recall_vault.vault.drafts import rehashed
 from recall_vault.vault.filters import check_limit
-from recall_vault.vault.lineage import Lineage
 
 KINDS = ("conflict", "stale", "unreviewed")  # most urgent first
+Waiting = tuple[Note, dict[str, str]]  # with its reasons by kind, in that order
 
 _UNUSED_DAYS = 90
 _WRITING_TOOLS = ("remember", "update_memory", "edit")
@@ -29,16 +33,8 @@ class Reviewing(VaultCore):
         if only not in (None, *KINDS):
             raise VaultError(f"only: {str(only)[:40]!r} is unknown. Use {', '.join(KINDS)}.")
         with self.reading():
-            self.engine.usage.refresh()
-            scope, waiting = self.scope(project), []
-            for index in self.indexes(scope if project else self.all_projects()):
-                lineage, conflicts_only = self.lineage(index.project), index.project not in scope
-                for note in index.notes.values():
-                    reasons = self._reasons(note, lineage, conflicts_only=conflicts_only)
-                    if only in reasons if only else reasons:
-                        waiting.append((note, reasons))
-            waiting.sort(key=lambda each: _urgency(*each))
-            page = waiting[max(offset, 0) :][:limit]
+            waiting = [each for each in self._waiting(project) if not only or only in each[1]]
+            page = heapq.nsmallest(max(offset, 0) + limit, waiting, key=_urgency)[max(offset, 0) :]
             authors = self._authors([note for note, _ in page])
             results = [
                 {"id": note.id, "text": note.body, "reasons": reasons, "written": written}
@@ -46,8 +42,9 @@ class Reviewing(VaultCore):
                 | {"path": str(self.layout.folder_of(note.project) / note.path)}
                 for (note, reasons), written in zip(page, authors, strict=True)
             ]
-            counts = {kind: sum(kind in reasons for _, reasons in waiting) for kind in KINDS}
-            return {"results": results, "total": len(waiting), "counts": counts}
+            counts = Counter(kind for _, reasons in waiting for kind in reasons)
+            totals = {"total": len(waiting), "counts": {kind: counts[kind] for kind in KINDS}}
+            return {"results": results} | totals | lean({"notice": self.unknown_project(project)})
 
     @operation
     def mark_reviewed(self, id: str) -> Result:
@@ -65,20 +62,34 @@ class Reviewing(VaultCore):
         self.call.project = note.project
         return {"id": note.id, "status": "kept"}
 
-    def _reasons(self, note: Note, lineage: Lineage, *, conflicts_only: bool) -> dict[str, str]:
-        if note.archived:
-            return {}
-        line, now = _marker_line(note), times.now()
-        reasons = {"conflict": f"git conflict markers at line {line}" if line else note.conflict}
-        if not conflicts_only and lineage.holds_at(note, max(now, note.valid_from)):
-            states = file_states(self, note).items()
-            stale = [f"{path} {state}" for path, state in states if state in ("changed", "is gone")]
-            last_needed = max(note.last_checked, self.engine.usage.of(note.id)[1])
-            if note.type == "semantic" and now - last_needed > _UNUSED_DAYS * times.DAY:  # events do not age
-                stale.append(f"unused for {times.age(last_needed)}")
-            reasons["stale"] = ", ".join(stale)
-            reasons["unreviewed"] = None if note.reviewed else "no person has checked this text"
-        return {kind: why for kind, why in reasons.items() if why}
+    def _waiting(self, project: str | None) -> Iterator[Waiting]:
+        self.engine.usage.refresh()
+        scope, now = self.scope(project), times.now()
+        for index in self.indexes(scope if project else self.all_projects()):
+            lineage = self.lineage(index.project) if index.project in scope else None
+            for note in index.notes.values():
+                if note.archived:
+                    continue
+                reasons = {}
+                if line := note.problems and _marker_line(note):
+                    reasons["conflict"] = f"git conflict markers at line {line}"
+                elif note.conflict:
+                    reasons["conflict"] = note.conflict
+                if lineage and lineage.holds_at(note, max(now, note.valid_from)):
+                    if stale := self._why_stale(note, now):
+                        reasons["stale"] = ", ".join(stale)
+                    if not note.reviewed:
+                        reasons["unreviewed"] = "no person has checked this text"
+                if reasons:
+                    yield note, reasons
+
+    def _why_stale(self, note: Note, now: float) -> list[str]:
+        states = file_states(self, note).items() if note.files else ()
+        stale = [f"{path} {state}" for path, state in states if state in ("changed", "is gone")]
+        last_needed = max(note.last_checked, self.engine.usage.of(note.id)[1])
+        if note.type == "semantic" and now - last_needed > _UNUSED_DAYS * times.DAY:  # events do not age
+            stale.append(f"unused for {times.age(last_needed)}")
+        return stale
 
     def _authors(self, notes: list[Note]) -> list[Result]:
         """From the journal and from git. `source` is only what the note says of itself."""
@@ -113,10 +124,11 @@ class Reviewing(VaultCore):
         return found
 
 
-def _urgency(note: Note, reasons: dict[str, str]) -> tuple[int, bool, float, str, str]:
+def _urgency(waiting: Waiting) -> tuple[int, bool, float, str, str]:
+    note, reasons = waiting
     # Two versions of one note have one `created`, so they come one after the other.
     changed = note.created if "conflict" in reasons else note.updated or note.created
-    return min(map(KINDS.index, reasons)), note.source == SESSION_SUMMARY, -changed, note.project, note.id
+    return KINDS.index(next(iter(reasons))), note.source == SESSION_SUMMARY, -changed, note.project, note.id
 
 
 def _marker_line(note: Note) -> int | None:

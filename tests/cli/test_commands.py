@@ -38,12 +38,39 @@ def test_edit_opens_the_editor_and_keeps_the_earlier_version(vault, tmp_path):
         (["show", "nothing"], "No memory"),
         (["remember"], "empty"),
         (["list", "--as-of", "soon"], "not a date"),
+        (["restore", "--version", "2"], "needs the memory's ID"),
     ],
 )
 def test_an_error_is_one_line_and_status_1(repo, arguments, cause):
     done = cli(*arguments, check=False)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert cause in done.stderr
+
+
+def test_an_empty_listing_tells_an_empty_vault_from_a_narrow_filter(vault):
+    assert "No memories here" in cli("list").stdout
+    vault.remember("Deploy on Tuesdays")
+    assert cli("list", "--tag", "billing").stdout == "No memory passes these filters.\n"
+
+
+@pytest.mark.parametrize("command", ["review", "context", "log"])
+def test_a_mistyped_project_is_named(vault, command):
+    vault.remember("Deploy on Tuesdays")
+    done = cli(command, "--project", "shpo")
+    assert "no project 'shpo'" in done.stderr and "recall-vault" not in done.stdout
+
+
+def test_columns_line_up_after_wide_characters(vault):
+    for project in ("商店", "shop"):
+        vault.remember("Deploy on Tuesdays", project=project)
+    rows = cli("projects").stdout.replace("商店", "wide").splitlines()[1:]
+    assert len({row.index(" 1 ") for row in rows if "shared" not in row}) == 1
+
+
+def test_remember_names_a_file_that_is_not_there(repo):
+    (repo / "src").mkdir()
+    done = cli("remember", "The cart rounds down", "--file", "src", "--file", "src/crat.py")
+    assert done.stderr.startswith("Not in the project: src/crat.py.")
 
 
 def test_a_notes_markup_and_escapes_stay_text(vault):

@@ -45,7 +45,8 @@ def test_import_reports_what_it_did_and_what_it_skipped(repo):
     done = cli("import")
     assert done.stdout == "Imported into shop: 1 new, 1 skipped.\n"
     assert "not UTF-8" in done.stderr and "docs/b.md" in done.stderr
-    assert cli("import", "docs/b.md", check=False).returncode == 1
+    done = cli("import", "docs/b.md", check=False)
+    assert (done.returncode, done.stdout) == (1, "Imported nothing: 1 skipped.\n")
     assert "no file or folder 'nope'" in cli("import", "nope", check=False).stderr
 
 

@@ -193,3 +193,9 @@ def test_half_an_emoji_in_json_does_not_stop_the_import(vault, repo):
     tree(repo, {"memory.jsonl": line})
     assert counts(vault.memory_import("memory.jsonl")) == {"created": 1}
     assert notes(vault)["A?"].body == "- cut ?"
+
+
+def test_a_nul_in_json_does_not_make_a_binary_note(vault, repo):
+    entity = {"type": "entity", "name": "Ada", "entityType": "person", "observations": ["Rows\0 on Sundays"]}
+    vault.import_paths(str(tree(repo, {"memory.jsonl": jsonl(entity)}) / "memory.jsonl"))
+    assert notes(vault)["Ada"].body == "- Rows on Sundays"
