@@ -32,7 +32,7 @@ def parse(text: str, field: str) -> float:
             written = datetime.fromisoformat(text.strip())
         except ValueError:
             written = _parse_spelled(text, field)
-        return max(_EARLIEST, min(round(written.timestamp(), 3), _LATEST))
+        return max(_EARLIEST, min(round(_seconds(written), 3), _LATEST))
     except (ValueError, OverflowError, OSError):
         raise VaultError(
             f"{field}: {text[:60]!r} is not a date. Write it like 2026-10-28 or 2026-10-28T10:00:00Z."
@@ -58,6 +58,13 @@ def age(moment: float) -> str:
         if seconds >= length:
             return f"{int(seconds / length)}{unit}"
     return f"{int(seconds / 60)}min"
+
+
+def _seconds(written: datetime) -> float:
+    try:
+        return written.timestamp()
+    except OSError:  # Windows knows no local time before 1970 or after 3000
+        return written.replace(tzinfo=UTC).timestamp()
 
 
 def _parse_spelled(text: str, field: str) -> datetime:
