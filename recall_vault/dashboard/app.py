@@ -50,7 +50,7 @@ def create(vault: Vault, access: Access, live: Live, *, is_demo: bool) -> ASGIAp
 
     def memory(query: QueryParams) -> Result:
         details = vault.memory(query.get("key", ""))
-        return details | {"body": markup.tree(details.pop("text"), details.pop("wikilinks"))}
+        return details | {"body": markup.tree(details.pop("text"), details.pop("wikilinks"), details.get("title", ""))}
 
     async def events(request: Request) -> Response:
         async def stream() -> AsyncIterator[str]:

@@ -16,13 +16,14 @@ _WEB_LINK = re.compile(r"(?i)(?:https?://|mailto:)")
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:#[^\[\]|\n]{0,200})?(?:\|([^\[\]\n]{0,200}))?\]\]")
 
 
-def tree(text: str, wikilinks: Mapping[str, str]) -> list[Node]:
-    """`wikilinks` holds the key of the note that each name means."""
+def tree(text: str, wikilinks: Mapping[str, str], title: str = "") -> list[Node]:
+    """`wikilinks` holds the key of the note that each name means. The page shows `title` already."""
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     parser.inline.ruler.before("link", "wikilink", _read_wikilink)
     cut = len(text) if len(text) <= _RENDERED_CHARS else text.rfind("\n", 0, _RENDERED_CHARS) + 1
     rest = [_element("pre", text[cut:])] if text[cut:] else []
-    return _nodes(parser.parse(text[:cut]), wikilinks) + rest
+    nodes = _nodes(parser.parse(text[:cut]), wikilinks) + rest
+    return nodes[1:] if nodes[:1] == [_element("h1", title)] else nodes
 
 
 def _read_wikilink(state: StateInline, silent: bool) -> bool:

@@ -38,7 +38,7 @@ def wikilinks_in(text: str) -> list[str]:
 
 
 def without_wikilink_definitions(text: str) -> str:
-    """Foam ends a page with a `[name]: path` line for each `[[name]]`. Searched as text, they beat the page named."""
+    """Foam ends a page with a `[name]: path` line for each `[[name]]`. As text, they only crowd a hit's excerpt."""
     if "]: " not in text or "[[" not in text:
         return text
     labels = {"//begin", "//end", *re.findall(r"\[\[([^\[\]\n]{1,400})\]\]", text)}

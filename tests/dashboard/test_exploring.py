@@ -130,6 +130,19 @@ def test_past_the_maps_limit_filters_choose_the_newest(vault, monkeypatch):
     assert vault.graph()["total"] == 6
 
 
+def test_an_imported_pages_wikilinks_lead_to_the_pages_that_they_named(vault, repo):
+    (repo / "docs").mkdir()
+    (repo / "docs/index.md").write_text("See [[tide-tables]] and [[nowhere]].")
+    (repo / "docs/tide-tables.md").write_text("# When to sail\nTwice a day.")
+    index, tides = (f"shop/{row['id']}" for row in vault.import_paths()["memories"])
+    assert vault.memory(index)["wikilinks"] == {"tide-tables": tides}
+
+
+def test_a_heading_that_repeats_the_title_is_shown_once():
+    tags = {title: [node["tag"] for node in markup.tree("# Tides\nTwice.", {}, title)] for title in ("Tides", "Sea")}
+    assert tags == {"Tides": ["p"], "Sea": ["h1", "p"]}
+
+
 def elements(tree):
     for node in tree:
         if not isinstance(node, str):

@@ -23,7 +23,7 @@ from recall_vault.vault.health import Health
 from recall_vault.vault.ids import UnknownMemory
 from recall_vault.vault.recalling import Recalling
 from recall_vault.vault.views.chronicle import Chronicle, outline
-from recall_vault.vault.views.keys import key_of, link_keys, linked, mention
+from recall_vault.vault.views.keys import key_of, link_keys, linked, mention, wikilink_keys
 
 if TYPE_CHECKING:
     from recall_vault.vault.views.graph import Graph
@@ -80,7 +80,6 @@ class Exploring(Recalling, Forgetting, Health):
                 for relation, source in describing.links_to(note, everywhere)[: limits.RESULTS]
                 if (relation, key_of(note)) in link_keys(source, self.lineage(source.project))
             ]
-            named = {name: describing.resolve(name, near) for name in note.wikilinks[: limits.RESULTS]}
             twins = {index.project for index in everywhere.indexes[1:] if index.by_id(note.id)}
             own = [event for event in events if note.id in event.ids and event.project not in twins]
             return details | {
@@ -88,7 +87,7 @@ class Exploring(Recalling, Forgetting, Health):
                 "headline": note.headline,
                 "links": [mention(other) | {"relation": relation} for relation, other in linked(note, near)],
                 "backlinks": backlinks,
-                "wikilinks": {name: key_of(other) for name, other in named.items() if other},
+                "wikilinks": wikilink_keys(note, near),
                 "chain": [
                     member | mention(other)
                     for member in details.get("chain", ())
