@@ -25,6 +25,7 @@ EVENTS = {
     "delete_memory": "forgotten",
     "restore": "restored",
     "memory_import": "imported",
+    "import_paths": "imported",
     journal.INJECT: "injected",
 }
 _MOST_TO_DISTIL = 200
@@ -65,7 +66,7 @@ class Activity(VaultCore):
             entries = self._of_this_conversation(entries)
         else:
             entries = (entry for entry in entries if everywhere or entry["project"] in (*scope, None))
-        events = (self._event(entry, tag) for entry in entries if entry["tool"] in EVENTS and entry["status"] == "ok")
+        events = (self._event(entry, kind, tag) for entry in entries if (kind := kind_of(entry)))
         latest = list(islice(filter(None, events), limit + 1))
         extras = {
             "more_before": len(latest) > limit and latest[limit - 1]["ts"],
@@ -100,7 +101,7 @@ class Activity(VaultCore):
             if entry["conversation"] == conversation:
                 yield entry
 
-    def _event(self, entry: journal.Entry, tag: str | None) -> Result | None:
+    def _event(self, entry: journal.Entry, kind: str, tag: str | None) -> Result | None:
         notes = self._notes_of(entry)
         tags = {
             *clean_tags(map(str, _listed(entry["args"].get("tags")))),
@@ -108,14 +109,9 @@ class Activity(VaultCore):
         }
         if tag and not tags.issuperset(clean_tags([tag])):
             return None
-        event = EVENTS[entry["tool"]]
-        if event == "stored" and entry.get("used"):
-            event = "reinforced"
-        elif event == "archived" and entry["args"].get("undo"):
-            event = "unarchived"
         text = _subject(entry) or (notes[0].headline if notes else "")
         return lean(
-            {"ts": entry["ts"], "event": event, "ids": entry["ids"][:5], "text": text, "project": entry["project"]}
+            {"ts": entry["ts"], "event": kind, "ids": entry["ids"][:5], "text": text, "project": entry["project"]}
         )
 
     def _notes_of(self, entry: journal.Entry) -> list[Note]:
@@ -123,8 +119,20 @@ class Activity(VaultCore):
         return [note for note_id in entry["ids"][:5] for index in homes if (note := index.by_id(note_id))]
 
 
+def kind_of(entry: journal.Entry) -> str | None:
+    """The event that a call was. None if nothing happened."""
+    kind, arguments = EVENTS.get(entry["tool"]), entry["args"]
+    if entry["status"] != "ok" or arguments.get("dry_run"):
+        return None
+    if kind == "stored" and entry.get("used"):
+        return "reinforced"
+    return "unarchived" if kind == "archived" and arguments.get("undo") else kind
+
+
 def _subject(entry: journal.Entry) -> str:
-    return str(entry["args"].get("query") or entry["args"].get("content") or "")
+    arguments = entry["args"]
+    paths = ", ".join(map(str, _listed(arguments.get("paths"))[:3]))
+    return str(arguments.get("query") or arguments.get("content") or paths)
 
 
 def _listed(value: object) -> list[object]:

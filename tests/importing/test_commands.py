@@ -50,6 +50,15 @@ def test_import_reports_what_it_did_and_what_it_skipped(repo):
     assert "no file or folder 'nope'" in cli("import", "nope", check=False).stderr
 
 
+def test_an_import_is_on_the_timeline_and_a_dry_run_is_not(vault, repo):
+    tree(repo, {"docs/a.md": "Port 8787"})
+    cli("import", "docs", "--dry-run")
+    vault.memory_import(dry_run=True)
+    assert vault.timeline()["events"] == vault.conversations()["results"] == []
+    cli("import", "docs")
+    assert [(each["event"], each["text"]) for each in vault.timeline()["events"]] == [("imported", "docs")]
+
+
 def test_export_and_import_move_a_vault(vault, repo, tmp_path):
     vault.remember("金额用整数分")
     tree(repo, {"precious.md": "Mine"})

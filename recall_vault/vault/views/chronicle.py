@@ -12,7 +12,7 @@ from recall_vault.notes import times
 from recall_vault.store import journal
 from recall_vault.store.layout import SHARED, Layout
 from recall_vault.store.usage import SAME_USE_SECONDS
-from recall_vault.vault.activity import EVENTS
+from recall_vault.vault.activity import kind_of
 from recall_vault.vault.core import Result
 
 _MOST_ENTRIES = 100_000
@@ -105,12 +105,8 @@ def _start_of(day: str) -> float | None:
 
 
 def _event(entry: journal.Entry) -> Event | None:
-    if entry["tool"] not in EVENTS or entry["status"] != "ok":
+    if not (kind := kind_of(entry)):
         return None
-    kind, used, arguments = EVENTS[entry["tool"]], entry.get("used", []), entry["args"]
-    if kind == "stored" and used:
-        kind = "reinforced"
-    elif kind == "archived" and arguments.get("undo"):
-        kind = "unarchived"
+    used, arguments = entry.get("used", []), entry["args"]
     subject = str(arguments.get("query") or arguments.get("content") or "")
     return Event(entry["at"], kind, entry["conversation"], entry["project"], subject, entry["ids"], used)
