@@ -173,7 +173,8 @@ def operation(method: Callable[Concatenate[V, P], R]) -> Callable[Concatenate[V,
 
     @wraps(method)
     def journalled(vault: V, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        with vault.journalled(method.__name__, dict(zip(names, args, strict=False)) | kwargs):
+        given = dict(zip(names, args, strict=False)) | kwargs
+        with vault.journalled(method.__name__, {name: value for name, value in given.items() if not callable(value)}):
             return method(vault, *args, **kwargs)
 
     return cast("Callable[Concatenate[V, P], R]", journalled)

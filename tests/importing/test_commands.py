@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from platformdirs import user_config_path
 
+from recall_vault.store import journal
 from recall_vault.vault.transfer import run
 from tests.importing.helpers import counts, jsonl, notes, tree
 from tests.sessions.records import ClaudeCode, Codex, append
@@ -57,6 +58,7 @@ def test_an_import_is_on_the_timeline_and_a_dry_run_is_not(vault, repo):
     assert vault.timeline()["events"] == vault.conversations()["results"] == []
     cli("import", "docs")
     assert [(each["event"], each["text"]) for each in vault.timeline()["events"]] == [("imported", "docs")]
+    assert not any("progress" in entry["args"] for entry in journal.newest_first(vault.layout))
 
 
 def test_export_and_import_move_a_vault(vault, repo, tmp_path):
