@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -54,6 +55,11 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "it never came true"
         time.sleep(0.02)
     return result
+
+
+def remove_tree(folder):
+    """On Windows a deleted folder stays until its watchers let go."""
+    eventually(lambda: shutil.rmtree(folder, ignore_errors=True) or not folder.exists())
 
 
 class ToolError(Exception):
