@@ -1,5 +1,6 @@
 """Writes that survive a crash: a file is whole and old, or whole and new. What differs between systems is here."""
 
+import errno
 import os
 import re
 import stat
@@ -16,6 +17,7 @@ T = TypeVar("T")
 _BINARY = getattr(os, "O_BINARY", 0)
 _TEMPORARY_NAME = r"\.[0-9a-f]{16}\.tmp"
 _PATIENCE_SECONDS = 2
+_WINDOWS_PATH_CHARS = 260
 _LOCKED_BYTE = 1 << 40  # past any content, because Windows keeps readers out of what is locked
 
 
@@ -23,9 +25,9 @@ def write_atomic(
     path: Path, data: bytes, *, durable: bool = True, before_replacing: Callable[[], None] | None = None
 ) -> None:
     """Keeps an existing file's mode. `durable=False` skips fsync, for what can be made again."""
-    make_folder(path.parent, durable=durable)
     temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
+        make_folder(path.parent, durable=durable)
         with open(temporary, "xb") as file:
             if sys.platform != "win32":  # its one mode is read-only, and such a file could not be cleared away
                 with suppress(FileNotFoundError):
@@ -43,9 +45,13 @@ def write_atomic(
             os.replace(temporary, path)
 
         patiently(replace)
-    except BaseException:
+    except BaseException as error:
         with suppress(OSError):
             temporary.unlink()
+        is_long = max(len(str(path)), len(str(temporary))) >= _WINDOWS_PATH_CHARS
+        if sys.platform == "win32" and is_long and isinstance(error, FileNotFoundError):  # which is how it says so
+            advice = "The path is too long. Shorten it, or switch on long paths in Windows"
+            raise OSError(errno.ENAMETOOLONG, advice, str(path)) from error
         raise
     if durable:
         sync_folder(path.parent)
