@@ -116,5 +116,8 @@ class StdioServer:
         self.close()
 
     def _send(self, message):
-        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-        self.process.stdin.flush()
+        try:
+            self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            self.process.stdin.flush()
+        except OSError as error:  # Windows calls it an invalid argument
+            raise BrokenPipeError("the server has exited") from error

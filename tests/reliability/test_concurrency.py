@@ -2,6 +2,7 @@ import os
 import random
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -74,7 +75,10 @@ def test_a_kill_at_any_moment_loses_no_acknowledged_write(repo):
         with StdioServer() as server, suppress(BrokenPipeError):
             for tool in ("remember", "recall", "recall"):  # so that the kill falls on writes, not on imports
                 server.call(tool, content="Warm", query="warm")
-            threading.Timer(dice.uniform(0.005, 0.12), server.process.kill).start()
+            started = time.monotonic()
+            acknowledged[server.call("remember", content=f"r{round_number}")["id"]] = {f"r{round_number}"}
+            span = max(0.12, 10 * (time.monotonic() - started))  # several writes, also on a slow disk
+            threading.Timer(dice.uniform(0.005, span), server.process.kill).start()
             write_until_killed(server, dice, acknowledged, round_number)
         with Vault(watch=True, channels=["bm25"]) as vault:
             assert vault.health_check()["problems"] == []
