@@ -1,6 +1,7 @@
 """Which files changed in a project's folder, from the operating system's events."""
 
 import os
+import queue
 import sys
 import threading
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
+from watchdog.observers.api import BaseObserver, ObservedWatch
 
 from recall_vault.store import files, scanning
 
@@ -26,6 +27,18 @@ EVENTS: list[type[events.FileSystemEvent]] = [
     events.EventsLostEvent,
 ]
 _MOST_TRUSTED_EVENTS = 500  # in a flood macOS drops events without telling
+REFUSALS = (OSError, queue.Empty)  # the second is how `schedule` fails on Windows
+
+
+def prompt_observer() -> BaseObserver:
+    """Without most of the delays with which watchdog gathers events."""
+    if sys.platform == "linux":
+        from watchdog.observers.inotify_move_event_grouper import InotifyMoveEventGrouper
+
+        # A file moved out of the folder holds up all later events this long; the default is 0.5 s.
+        InotifyMoveEventGrouper.delay = 0.02
+    # Windows holds every event back this long, a second by default. But it also wakes this often when idle.
+    return Observer(timeout=0.2) if sys.platform == "win32" else Observer()
 
 
 class _Watch(events.FileSystemEventHandler):
@@ -66,13 +79,8 @@ class _Watch(events.FileSystemEventHandler):
 
 class Watcher:
     def __init__(self, on_change: Callable[[], None]) -> None:
-        if sys.platform == "linux":
-            from watchdog.observers.inotify_move_event_grouper import InotifyMoveEventGrouper
-
-            # A file moved out of the folder holds up all later events this long; the default is 0.5 s.
-            InotifyMoveEventGrouper.delay = 0.02
         self._on_change = on_change
-        self._observer = Observer()
+        self._observer = prompt_observer()
         self._observer.start()
         self._watches: dict[Path, _Watch] = {}
 
@@ -87,7 +95,7 @@ class Watcher:
                 self._observer.unschedule(handle)
         if inode is not None:
             self._watches[folder] = watch = _Watch(folder, inode, self._on_change)
-            with suppress(OSError):  # out of watches: every call then scans
+            with suppress(*REFUSALS):  # every call then scans
                 watch.handle = self._observer.schedule(watch, str(folder), recursive=True, event_filter=EVENTS)
         return None
 

@@ -1,6 +1,7 @@
 """The watcher, given the events that each system's back end sends."""
 
 import os
+import queue
 
 import pytest
 from watchdog import events
@@ -38,6 +39,13 @@ def test_what_cannot_be_followed_leads_to_a_scan(changed_after):
     assert changed_after(events.FileMovedEvent, "Caf\xe9/a.md", "Caf\xe9/A.md") is None
     assert changed_after(events.EventsLostEvent, "Caf\xe9", is_directory=True) is None
     assert changed_after(events.FileDeletedEvent, "Caf\xe9/v1.2") == (None if os.name == "nt" else set())
+
+
+def test_a_watch_that_windows_fails_to_start_leads_to_scans(tmp_path, monkeypatch):
+    monkeypatch.setattr(BaseObserver, "schedule", lambda *_, **__: queue.Queue().get_nowait())
+    watcher = Watcher(lambda: None)
+    assert [watcher.changed(tmp_path) for _ in range(2)] == [None, None]
+    watcher.close()
 
 
 def test_a_new_file_time_redates_a_note_that_has_no_date(vault):
