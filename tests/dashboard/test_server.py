@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ import pytest
 
 from recall_vault.store.layout import cache_home
 from tests.dashboard.running import Dashboard, contents
-from tests.support import cli, eventually, write
+from tests.support import cli, eventually, remove_tree, write
 
 ROUTES = ("graph", "search", "memory", "curves", "conversations", "conversation", "events", "unknown")
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and scripts")
@@ -37,7 +36,8 @@ def test_host_and_origin_must_be_the_dashboards_own(demo):
 
 
 def test_it_is_local_read_only_and_strict(demo):
-    sockets = psutil.Process(demo.process.pid).net_connections()
+    launcher = psutil.Process(demo.process.pid)  # on Windows it is a child that listens
+    sockets = [each for process in (launcher, *launcher.children(recursive=True)) for each in process.net_connections()]
     assert [each.laddr for each in sockets if each.status == "LISTEN"] == [("127.0.0.1", demo.port)]
     assert demo.request(f"/api/graph?token={demo.token}", "POST").status == 405
     assert demo.request("/static/../story.toml").status == 404
@@ -130,7 +130,7 @@ def test_changes_are_announced_even_after_the_vault_is_replaced(vault, ui):
 
     write(vault, "semantic/a.md", "First.")
     wait_for(["First."])
-    shutil.rmtree(vault.layout.root)
+    remove_tree(vault.layout.root)
     wait_for([])
     write(vault, "semantic/a.md", "Second.", project="shared")
     wait_for(["Second."])

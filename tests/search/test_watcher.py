@@ -1,5 +1,4 @@
 import errno
-import shutil
 import time
 
 import psutil
@@ -7,7 +6,7 @@ import pytest
 from watchdog.observers.api import BaseObserver
 
 from recall_vault import Vault
-from tests.support import StdioServer, eventually, git, ids, write
+from tests.support import StdioServer, eventually, git, ids, remove_tree, write
 
 
 @pytest.fixture(params=["watched", "watch refused"])
@@ -43,7 +42,7 @@ def test_folders_may_come_move_and_go(watching):
     assert finds(watching, "bravo", "b")
     file.parent.parent.rename(file.parents[2] / "archived")
     assert finds(watching, "bravo")
-    shutil.rmtree(watching.layout.projects)
+    remove_tree(watching.layout.projects)
     assert finds(watching, "alpha")
     for text in ("delta", "echo"):
         write(watching, "semantic/c.md", text)
