@@ -16,8 +16,8 @@ from recall_vault.search.terms import QueryWord, fold
 if TYPE_CHECKING:
     from recall_vault.search.encoder import Encoded
 
-_STRONG_COVERAGE = 0.8
-_STRONG_BEYOND_CHANCE = 0.00504
+_STRONG_COVERAGE = 0.7
+_STRONG_BEYOND_CHANCE = 0.00533
 _STRONG_SIMILARITY = 0.4
 _FUNCTION_WORD_WEIGHT = 0.3
 _SIGN_COSINE = 0.8  # of a vector with its own signs
@@ -35,7 +35,7 @@ def from_words(haystack: Haystack, words: Sequence[QueryWord], places: Any) -> t
     # the query's other words.
     size = max(haystack.statistics.size, 100)
     rarity = np.mean([math.log(size / (max(map(haystack.statistics.frequency, word.terms)) + 0.5)) for word in words])
-    chance = (haystack.lengths(places) + 5) * size**0.2 * math.exp(0.35 * rarity)
+    chance = (haystack.lengths(places) + 5) * size**0.19 * math.exp(0.35 * rarity)
     is_beyond_chance = (held.sum(axis=0) > 1) & (shared / chance >= _STRONG_BEYOND_CHANCE)
     return coverage, (coverage >= _STRONG_COVERAGE) | is_beyond_chance
 
