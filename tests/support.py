@@ -74,11 +74,11 @@ class StdioServer:
         self._requests = 0
         client = {"name": "test", "version": "0"}
         self.request("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
-        self._send({"method": "notifications/initialized"})
+        self.send({"method": "notifications/initialized"})
 
     def request(self, method, params):
         self._requests += 1
-        self._send({"id": self._requests, "method": method, "params": params})
+        self.send({"id": self._requests, "method": method, "params": params})
         for line in self.process.stdout:
             if (
                 line.startswith(b"{")
@@ -115,7 +115,7 @@ class StdioServer:
     def __exit__(self, *_):
         self.close()
 
-    def _send(self, message):
+    def send(self, message):
         try:
             self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
             self.process.stdin.flush()

@@ -1,12 +1,15 @@
 """The stdio server."""
 
+import asyncio
 import gc
 import json
 import logging
 import os
 import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 from mcp import MCPError, types
@@ -23,6 +26,7 @@ from recall_vault.vault.core import Result
 from recall_vault.version import __version__
 
 Context = ServerRequestContext[Any]
+T = TypeVar("T")
 
 _DISTILL = types.Prompt(name="distill", description="Turn recent memory activity into durable memories.")
 
@@ -32,6 +36,8 @@ class Handlers:
         self._workspace = Workspace()
         self._folder = self._workspace.folder
         self.vault = Vault(path, folder=self._folder, watch=True, session=f"mcp-{os.urandom(4).hex()}")
+        # The vault runs one call at a time anyway. On one thread they keep their order, and start sooner.
+        self.thread = ThreadPoolExecutor(1, "calls")
 
     async def list_tools(self, _context: Context, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[types.Tool(**tool.listing(name)) for name, tool in TOOLS.items()])
@@ -42,7 +48,7 @@ class Handlers:
         if question := await self._workspace.learn(context, params):
             return question
         try:
-            result = await anyio.to_thread.run_sync(self._call, params.name, params.arguments or {})
+            result = await self._in_turn(lambda: self._call(params.name, params.arguments or {}))
         except VaultError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         except Exception as error:
@@ -63,11 +69,15 @@ class Handlers:
             raise MCPError(types.INVALID_PARAMS, f"There is no prompt {params.name!r}. Use `distill`.")
         if question := await self._workspace.learn(context, params):
             return question
-        text = await anyio.to_thread.run_sync(lambda: self._in_workspace().distill())
+        text = await self._in_turn(lambda: self._in_workspace().distill())
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))])
 
     async def roots_changed(self, _context: Context, _params: object) -> None:
         self._workspace.roots_changed()
+
+    async def _in_turn(self, call: Callable[[], T]) -> T:
+        """Once accepted, a call runs even if the client goes away."""
+        return await asyncio.shield(asyncio.wrap_future(self.thread.submit(call)))
 
     def _in_workspace(self) -> Vault:
         if self._folder != self._workspace.folder:
@@ -106,7 +116,7 @@ def serve(path: Path | None = None) -> None:
     )
 
     async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server(stdout=_wire()) as (incoming, outgoing):
             handlers.vault.warm_up()
             await server.run(incoming, outgoing, server.create_initialization_options())
 
@@ -115,5 +125,12 @@ def serve(path: Path | None = None) -> None:
     gc.set_threshold(50_000, 20, 100)
     gc.enable()
     sys.setswitchinterval(0.0005)  # or a call waits 5 ms at each step while the background thread works
-    with handlers.vault:
+    with handlers.vault, handlers.thread:
         anyio.run(run)
+
+
+def _wire() -> anyio.AsyncFile[str]:
+    """Stdout, flushed by the line: the SDK's own holds each reply for a second trip to a thread."""
+    wire = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8", newline="\n")
+    os.dup2(2, 1)  # whatever a library prints must not reach the client
+    return anyio.wrap_file(wire)

@@ -133,6 +133,15 @@ def test_the_server_exits_when_stdin_closes(repo, with_model):
     assert server.close() == 0
 
 
+def test_calls_sent_just_before_stdin_closes_are_carried_out_in_order(vault):
+    facts = [f"Fact number {number}" for number in range(20)]
+    with StdioServer() as server:
+        for number, fact in enumerate(facts, 100):
+            call = {"name": "remember", "arguments": {"content": fact}}
+            server.send({"id": number, "method": "tools/call", "params": call})
+    assert [event["text"] for event in vault.timeline()["events"]] == facts
+
+
 def test_listing_loads_no_heavy_library(vault):
     vault.remember("Something")
     vault.index()
