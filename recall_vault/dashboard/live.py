@@ -2,15 +2,15 @@
 
 import asyncio
 import os
+import queue
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 
 from watchdog import events
-from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from recall_vault.search.watcher import EVENTS
+from recall_vault.search.watcher import EVENTS, prompt_observer
 from recall_vault.store.layout import SHARED
 from recall_vault.vault.api import Vault
 
@@ -22,7 +22,7 @@ class Live(events.FileSystemEventHandler):
     def __init__(self, vault: Vault) -> None:
         self._vault, layout = vault, vault.layout
         self._trees = (layout.projects, layout.folder_of(SHARED), layout.journal)
-        self._observer = Observer()
+        self._observer = prompt_observer()
         self._watches: dict[tuple[Path, int], ObservedWatch] = {}
         self._paths: set[Path] = set()
         self._stirred = asyncio.Event()
@@ -89,7 +89,7 @@ class Live(events.FileSystemEventHandler):
             with suppress(OSError, KeyError):
                 self._observer.unschedule(self._watches.pop(gone))
         for folder, inode in wanted - before:
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError, queue.Empty):  # the second is how Windows says so
                 self._watches[folder, inode] = self._observer.schedule(
                     self, str(folder), recursive=folder != above, event_filter=EVENTS
                 )
