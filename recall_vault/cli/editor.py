@@ -14,15 +14,15 @@ from recall_vault.vault.api import Vault
 
 def edit_memory(vault: Vault, memory: str) -> Result:
     """The editor works on a copy, which stays if an edit cannot be saved."""
-    copy = vault.layout.local / "editing" / f"memory-{os.urandom(4).hex()}.md"
+    copy = vault.working_copy(memory)
 
     def in_editor(text: str) -> str:
-        files.write_atomic(vault.layout.inside(copy), text.encode(), durable=False)
+        files.write_atomic(copy, text.encode(), durable=False)
         try:
             _run_editor(copy)
             return decode(copy.read_bytes())
         finally:
-            if copy.exists() and copy.read_bytes() == text.encode():  # it would outlive a permanent delete
+            if copy.exists() and copy.read_bytes() == text.encode():  # nothing was typed that could be lost
                 files.remove(copy, durable=False)
 
     try:

@@ -1,6 +1,7 @@
 """Earlier versions and deleted notes, kept on this machine under `.local/versions/`."""
 
 import json
+import os
 import shutil
 import time
 from pathlib import Path
@@ -42,7 +43,14 @@ def latest_of_each(layout: Layout) -> list[Version]:
     return [_read(versions[-1]) for versions in kept if versions]
 
 
+def working_copy(layout: Layout, note_id: str) -> Path:
+    """A new file name for an editor to work on, which `remove` can find again."""
+    return layout.inside(layout.local / "editing" / f"{digest(note_id)}-{os.urandom(4).hex()}.md")
+
+
 def remove(layout: Layout, project: str, note_id: str) -> None:
+    for copy in list(layout.inside(layout.local / "editing").glob(f"{digest(note_id)}-*")):
+        files.remove(copy)
     if (folder := layout.inside(_folder(layout, project, note_id))).exists():
         files.patiently(lambda: shutil.rmtree(folder))
 

@@ -1,12 +1,14 @@
 """Changing a memory that exists."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from recall_vault.errors import VaultError
 from recall_vault.notes import times
 from recall_vault.notes.note import ARCHIVED, TYPES, Note
 from recall_vault.notes.reading import parse_priority
 from recall_vault.notes.redaction import redact
+from recall_vault.store import versions
 from recall_vault.vault.core import Result, VaultCore, operation
 from recall_vault.vault.describing import lean
 from recall_vault.vault.drafts import Draft, rehashed
@@ -87,6 +89,11 @@ class Changing(VaultCore):
             self.writer.replace(note, text, was=before, reason="edited")
             self.writer.edit(self.reread(note), {"updated": times.now()})
             return self._changed(note, "updated") | lean({"redacted": kinds})
+
+    def working_copy(self, id: str) -> Path:
+        """Where an editor may keep the memory's text. A permanent delete removes it too."""
+        with self.reading():
+            return versions.working_copy(self.layout, self.find(id).id)
 
     def _changed(self, note: Note, status: str) -> Result:
         self.touch(note)

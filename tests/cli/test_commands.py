@@ -32,6 +32,16 @@ def test_edit_opens_the_editor_and_keeps_the_earlier_version(vault, tmp_path):
     assert [each["text"] for each in vault.versions(note)["results"]] == ["Deploy on Tuesdays"]
 
 
+def test_an_edit_that_was_not_saved_is_kept_until_its_note_is_deleted_for_good(vault, tmp_path):
+    note = vault.remember("Deploy on Tuesdays")["id"]
+    (editor := tmp_path / "editor.py").write_text("import sys\nopen(sys.argv[1], 'a').write('or Fridays')\nexit(1)")
+    done = cli("edit", note, env=os.environ | {"EDITOR": f'"{sys.executable}" "{editor}"'}, check=False)
+    [copy] = (vault.layout.local / "editing").iterdir()
+    assert str(copy) in done.stderr and "or Fridays" in copy.read_text(encoding="utf-8")
+    vault.delete_memory(note, permanent=True)
+    assert not copy.exists()
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
