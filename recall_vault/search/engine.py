@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from recall_vault.notes import times
 from recall_vault.notes.note import Note
 from recall_vault.search import languages, models, passages
-from recall_vault.search.background import Background
 from recall_vault.search.channels import Channels
 from recall_vault.search.index import ProjectIndex
 from recall_vault.search.library import Library
@@ -14,6 +13,7 @@ from recall_vault.store.layout import Layout
 from recall_vault.store.usage import Usage
 
 if TYPE_CHECKING:
+    from recall_vault.search.background import Background
     from recall_vault.search.ranking import Hit
     from recall_vault.search.similar import Similar
 
@@ -35,6 +35,8 @@ class Engine:
 
     def start(self, first_needed: Callable[[], object] = lambda: None) -> None:
         if self._watch and not self._background:
+            from recall_vault.search.background import Background
+
             self._background = Background(self.library, self.channels, first_needed)
 
     def search(self, indexes: list[ProjectIndex], query: str, limit: int, admits: Admits) -> "list[Hit]":
