@@ -1,10 +1,10 @@
 """One project's notes, kept true to the files one note at a time."""
 
 import marshal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from recall_vault.errors import VaultError
 from recall_vault.notes.note import Note, digest
@@ -34,13 +34,13 @@ class ProjectIndex:
     def __init__(self, project: str, folder: Path, snapshot: Path) -> None:
         self.project, self.folder, self._snapshot = project, folder, snapshot
         notes, unreadable, stamps, postings, removed, added = snapshots.load(snapshot) or ([], {}, {}, b"", [], set())
-        self.notes: dict[str, Note] = {note.path: note for note in _from_columns(notes)}
+        self.notes: dict[str, Note] = {note.path: note for note in map(Note._make, notes)}
         self.unreadable: dict[str, str] = unreadable  # and why
         self.unsaved = 0
         self._stamps: dict[str, scanning.Stamp] = stamps
         self._saved_postings: bytes = postings
         # What the postings have yet to hear of.
-        self._removed: list[Note] = list(_from_columns(removed))
+        self._removed: list[Note] = list(map(Note._make, removed))
         self._added: set[str] = added
         self._postings: Postings | None = None
         self._lookups: dict[str, dict[str, list[str]]] = {}
@@ -84,8 +84,8 @@ class ProjectIndex:
         in_use = with_postings or self._postings or len(self._added) > _MOST_DEFERRED
         postings = marshal.dumps(self.postings.state()) if in_use else self._saved_postings
         # Newest first, so that whatever orders them by time finds the work done.
-        notes = _columns(sorted(self.notes.values(), key=attrgetter("valid_from"), reverse=True))
-        removed = _columns(self._removed)
+        notes = list(map(tuple, sorted(self.notes.values(), key=attrgetter("valid_from"), reverse=True)))
+        removed = list(map(tuple, self._removed))
         snapshots.save(self._snapshot, (notes, self.unreadable, self._stamps, postings, removed, self._added))
         self.unsaved = 0
 
@@ -176,15 +176,6 @@ class ProjectIndex:
 def link_name(target: str) -> str:
     """`[[Folder/Some Note.md]]` points at the note named "some note"."""
     return target.rpartition("/")[2].casefold().removesuffix(".md")
-
-
-def _columns(notes: list[Note]) -> list[list[Any]]:
-    """A list for each field loads five times as fast as a tuple for each note."""
-    return [list(map(attrgetter(field), notes)) for field in Note._fields]
-
-
-def _from_columns(columns: list[list[Any]]) -> Iterator[Note]:
-    return map(Note._make, zip(*columns, strict=True))
 
 
 def _id_as_written(note: Note) -> str:

@@ -11,7 +11,7 @@ from recall_vault.store import files
 from recall_vault.version import __version__
 
 # Raise the last number when the terms, the passages or the fields of `Note` change.
-_FORMAT = f"{__version__} {sys.version_info[:2]} 4".encode()
+_FORMAT = f"{__version__} {sys.version_info[:2]} 5".encode()
 
 
 def save(path: Path, value: Any) -> None:
