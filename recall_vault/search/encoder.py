@@ -43,6 +43,7 @@ class Encoder:
         weights = models.weights_in(folder) or folder
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # texts run side by side instead, and no thread spins when idle
+        options.enable_mem_pattern = False  # it would plan anew for every length of text
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
