@@ -40,7 +40,7 @@ def locate(name: str) -> Path | None:
             raise VaultError(f"{folder} holds no {TOKENIZER} and model.onnx. Correct RECALL_VAULT_EMBEDDINGS.")
         return folder
     with suppress(OSError):  # remembered, because importing the hub's client takes 0.2 s
-        if weights_in(folder := Path(_mark(name, "folder").read_text(encoding="utf-8"))):
+        if _is_whole(name, folder := Path(_mark(name, "folder").read_text(encoding="utf-8"))):
             return folder
     _silence_hub()
     from huggingface_hub import try_to_load_from_cache
@@ -49,7 +49,7 @@ def locate(name: str) -> Path | None:
         cached = try_to_load_from_cache(name, TOKENIZER)
     except ValueError:
         raise VaultError(f"{name!r} is neither a folder nor a hub name. Correct RECALL_VAULT_EMBEDDINGS.") from None
-    if not isinstance(cached, str) or not weights_in(folder := Path(cached).parent):
+    if not isinstance(cached, str) or not _is_whole(name, folder := Path(cached).parent):
         return None
     with suppress(OSError):
         files.write_atomic(_mark(name, "folder"), str(folder).encode(), durable=False)
@@ -89,6 +89,12 @@ def start_download(name: str) -> "Popen[bytes] | None":
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
+
+
+def _is_whole(name: str, folder: Path) -> bool:
+    """Other programs share the hub's cache, and may have left only the default's unquantised, slower weights."""
+    weights = weights_in(folder)
+    return weights == folder / _WEIGHTS[0] if name == DEFAULT else bool(weights)
 
 
 def _mark(name: str, kind: str) -> Path:

@@ -19,6 +19,20 @@ def test_without_the_model_search_is_lexical_and_says_so(facts, monkeypatch):
     assert "Could not download" in facts.index()["notice"]
 
 
+def test_the_default_model_is_not_swapped_for_weights_that_another_program_cached(
+    facts, model_folder, tmp_path, monkeypatch
+):
+    cached = tmp_path / "hub" / f"models--{models.DEFAULT.replace('/', '--')}"
+    snapshot = shutil.copytree(model_folder, cached / "snapshots" / ("0" * 40), ignore=lambda *_: ["model.onnx"])
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text("0" * 40)
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("RECALL_VAULT_EMBEDDINGS", models.DEFAULT)
+    assert cli_json("index")["embedded"] == 3
+    (snapshot / "onnx/model_quantized.onnx").rename(snapshot / "onnx/model.onnx")
+    assert "Could not download" in cli_json("index")["notice"]
+
+
 def test_a_damaged_model_is_reported(facts, model_folder, tmp_path, monkeypatch):
     shutil.copy(model_folder / "tokenizer.json", tmp_path)
     (tmp_path / "model.onnx").write_bytes(b"not a model")
