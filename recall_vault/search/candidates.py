@@ -23,17 +23,11 @@ class Candidates(NamedTuple):
 
 
 def choose(haystack: Haystack, query: str, words: list[QueryWord], language: str, count: int) -> Candidates:
+    scores, rankings = _lexical(haystack, words, count)
     encoder, encoded = haystack.channels.encoder, None
     if encoder and encoder.reads(language):
-        token_ids = encoder.tokenize(query)
-        meanwhile = haystack.channels.side_thread.submit(_lexical, haystack, words, count)
-        try:
-            encoded = encoder.run(token_ids)
-        finally:
-            scores, rankings = meanwhile.result()
+        encoded = haystack.channels.encode(query)
         rankings[DENSE] = haystack.nearest(encoded.sentence, count)
-    else:
-        scores, rankings = _lexical(haystack, words, count)
     return Candidates(_fuse(rankings, count), rankings, scores, encoded)
 
 

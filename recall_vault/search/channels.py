@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from recall_vault.errors import VaultError
-from recall_vault.search import models
+from recall_vault.search import languages, models
 from recall_vault.search.index import ProjectIndex
 from recall_vault.search.library import Library
 from recall_vault.store.layout import Layout
@@ -111,9 +111,14 @@ class Channels:
         return sum(len(vectors.waiting) for vectors in map(self.vectors, indexes) if vectors)
 
     def foresee(self, text: str) -> None:
-        """Start on a passage that is about to be stored, so that the encoder works while the disk does."""
-        if self.encoder:
+        """Start on a text that `encode` is about to be asked for, while the call does its other work."""
+        if self.encoder and (self.encoder.reads(languages.UNSPACED) or not languages.unspaced_share(text)):
             self._foreseen = {text: self.side_thread.submit(self.encoder.run, self.encoder.tokenize(text))}
+
+    def encode(self, text: str) -> "Encoded":
+        assert self.encoder
+        started = self._foreseen.pop(text, None)
+        return started.result() if started else self.encoder.encode(text)
 
     def embed(self, index: ProjectIndex, most: int = _BATCH) -> int:
         """Embeds the newest waiting passages, and says how many are left. Searches can run meanwhile."""
@@ -121,11 +126,8 @@ class Channels:
             if not (vectors := self.vectors(index)) or not vectors.waiting or not self.encoder:
                 return 0
             texts = vectors.next_texts(most, look_again=most > 1)
-            foreseen, self._foreseen = self._foreseen, {}
-        if len(texts) == 1 and (started := foreseen.get(next(iter(texts.values())))):
-            encoded = [started.result()]
-        else:
-            encoded = list(self.threads.map(self.encoder.encode, texts.values()))
+        each = self.threads.map if len(texts) > 1 else map
+        encoded = list(each(self.encode, texts.values()))
         with self._library.lock:
             vectors.follow_index()
             vectors.store(texts, encoded)

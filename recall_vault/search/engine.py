@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from recall_vault.notes import times
 from recall_vault.notes.note import Note
-from recall_vault.search import languages, models, passages
+from recall_vault.search import models, passages
 from recall_vault.search.channels import Channels
 from recall_vault.search.index import ProjectIndex
 from recall_vault.search.library import Library
@@ -54,8 +54,11 @@ class Engine:
         self.channels.load_spelling()
         return self._rank(indexes, query, limit, admits)
 
-    def foresee(self, title: str | None, body: str) -> None:
-        if len(body) <= passages.PASSAGE_CHARS and not languages.unspaced_share(body):
+    def foresee_query(self, query: str) -> None:
+        self.channels.foresee(query)
+
+    def foresee_note(self, title: str | None, body: str) -> None:
+        if len(body) <= passages.PASSAGE_CHARS:
             self.channels.foresee(passages.with_title(title, body))
 
     def similar(self, note: Note, indexes: list[ProjectIndex], admits: Admits) -> "list[Similar]":

@@ -61,10 +61,11 @@ class Recalling(VaultCore):
         """As `recall`, but neither journalled nor a use: for hooks and the dashboard."""
         _check_query(query, limit, max_tokens)
         with self.reading():
-            selection = Selection(self, filters)
+            self.engine.foresee_query(query)
+            selection, unknown = Selection(self, filters), self.unknown_project(filters.get("project"))
             hits = self.engine.search(selection.indexes, query, limit, selection.admits)
             results = [self._described_hit(hit, selection) for hit in hits]
-            notices = [self.unknown_project(filters.get("project")), self.engine.shortfall(selection.indexes)]
+            notices = [unknown, self.engine.shortfall(selection.indexes)]
         _fill_texts(results, hits, query, max_tokens or max(_DEFAULT_TOKENS, _TOKENS_PER_HIT * limit))
         if len(results) < len(hits):
             notices.append(f"{len(hits) - len(results)} more hits did not fit in max_tokens.")

@@ -53,7 +53,7 @@ class Remembering(Linking):
             replaces, link_to = [*several(replaces), *several(link_to)], None
         if project or self.project:
             self.indexes(self.scope(project))  # a first load can be slow, so not under the lock
-        self.engine.foresee(fields["title"], body)
+        self.engine.foresee_note(fields["title"], body)
         with self.writing():
             replaced = {note.id: note for note in map(self.find, several(replaces))}
             links = [(kind, self.find(target).id) for target in several(link_to)]
