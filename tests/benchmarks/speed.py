@@ -20,7 +20,9 @@ def index_seconds(system, notes):
     shutil.rmtree(system.store)
     system.store.joinpath("home").mkdir(parents=True)
     system.prepare(notes)
-    return seconds(system.index, notes)
+    took = seconds(system.index, notes)
+    print(f"{system.name} indexed in {took:.3g} s", flush=True)  # some peers take a quarter of an hour
+    return took
 
 
 def first_answer_seconds(system, query):

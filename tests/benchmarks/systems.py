@@ -41,7 +41,7 @@ class System:
         done = subprocess.run(
             self.offline(*command), env=self.environment(), cwd=self.store, input=stdin, capture_output=True, text=True
         )
-        assert done.returncode == 0, done.stderr[-2000:]
+        assert done.returncode == 0, (done.stdout + done.stderr)[-2000:]
         return done.stdout
 
     def serve(self):
@@ -231,7 +231,7 @@ class BasicMemory(System):
     def prepare(self, notes):
         (self.store / "notes").mkdir(exist_ok=True)
         for note in notes:
-            title = json.dumps(note.get("title") or note["text"][:60])
+            title = json.dumps(note.get("title") or note["text"][:60], ensure_ascii=False)
             header = f"---\ntitle: {title}\ntype: note\npermalink: main/{key_of(note)}\n---\n\n"
             (self.store / "notes" / f"{key_of(note)}.md").write_text(header + note["text"], encoding="utf-8")
 
